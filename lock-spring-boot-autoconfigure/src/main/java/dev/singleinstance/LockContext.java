@@ -1,0 +1,17 @@
+package dev.singleinstance;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * Tells a guarded method about its lock. It answers on the thread that runs the method, and throws
+ * {@link IllegalStateException} anywhere else.
+ */
+public interface LockContext {
+
+    /** The lease of the innermost guarded method. Closing it does not release the lock. */
+    Lease lease();
+
+    /** The instant of a cron's tick or the start of a fixed rate's window; otherwise empty. */
+    Optional<Instant> scheduledAt();
+}

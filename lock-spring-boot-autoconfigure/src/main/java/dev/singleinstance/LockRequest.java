@@ -1,0 +1,82 @@
+package dev.singleinstance;
+
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Says which lock to take, and on what terms. Immutable. */
+public final class LockRequest {
+
+    private static final int MAX_NAME_LENGTH = 512;
+    private static final Duration MIN_TTL = Duration.ofSeconds(1);
+    private static final Duration MAX_TTL = Duration.ofDays(1);
+
+    private final String name;
+    private final @Nullable Duration ttl;
+    private final @Nullable Duration maxHold;
+
+    private LockRequest(String name, @Nullable Duration ttl, @Nullable Duration maxHold) {
+        this.name = name;
+        this.ttl = ttl;
+        this.maxHold = maxHold;
+    }
+
+    /**
+     * Asks to be the only holder.
+     *
+     * @throws IllegalArgumentException if the name is blank or over 512 characters
+     */
+    public static LockRequest exclusive(String name) {
+        return new LockRequest(checked(name), null, null);
+    }
+
+    /**
+     * Sets how soon the lock is free again after its holder dies, in place of {@code lock.ttl}.
+     *
+     * @throws IllegalArgumentException unless it is from 1 s to 1 day
+     */
+    public LockRequest withTtl(Duration ttl) {
+        if (ttl.compareTo(MIN_TTL) < 0 || ttl.compareTo(MAX_TTL) > 0) {
+            throw new IllegalArgumentException("A ttl must be from 1s to 1d, but is " + ttl);
+        }
+        return new LockRequest(name, ttl, maxHold);
+    }
+
+    /**
+     * Sets the time after which the holder counts as hung and loses its lease.
+     *
+     * @throws IllegalArgumentException unless it is positive
+     */
+    public LockRequest withMaxHold(Duration maxHold) {
+        if (maxHold.isNegative() || maxHold.isZero()) {
+            throw new IllegalArgumentException("A maximum hold must be positive, but is " + maxHold);
+        }
+        return new LockRequest(name, ttl, maxHold);
+    }
+
+    /** The name of the lock. */
+    public String name() {
+        return name;
+    }
+
+    /** The ttl, or empty for {@code lock.ttl}. */
+    public Optional<Duration> ttl() {
+        return Optional.ofNullable(ttl);
+    }
+
+    /** The maximum hold, or empty for none. */
+    public Optional<Duration> maxHold() {
+        return Optional.ofNullable(maxHold);
+    }
+
+    private static String checked(String name) {
+        if (name.isBlank()) {
+            throw new IllegalArgumentException("A lock name must not be blank");
+        }
+        if (name.length() > MAX_NAME_LENGTH) {
+            throw new IllegalArgumentException(
+                    "A lock name must have at most " + MAX_NAME_LENGTH + " characters, but has " + name.length());
+        }
+        return name;
+    }
+}

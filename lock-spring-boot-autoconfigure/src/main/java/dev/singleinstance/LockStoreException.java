@@ -1,0 +1,14 @@
+package dev.singleinstance;
+
+import org.jspecify.annotations.Nullable;
+
+/** The store could not be asked, so it is unknown whether the lock is free. */
+public final class LockStoreException extends LockException {
+
+    private static final long serialVersionUID = 1;
+
+    /** Creates the exception. */
+    public LockStoreException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

@@ -1,0 +1,38 @@
+package dev.singleinstance;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Runs each tick of a {@code @Scheduled} method on one instance of the fleet, under a lock that is renewed for as long
+ * as the run takes.
+ *
+ * <p>A direct call runs if the lock is free, and uses up no tick. A skipped call returns {@code null}, an empty
+ * {@code Optional} or a completed stage. A returned {@code CompletionStage} keeps the lock until it completes.
+ *
+ * <p>Strings take {@code ${placeholders}}. Durations need a unit: {@code 30s} or {@code PT30S}. The properties under
+ * {@code lock.jobs.<name>} override the attributes.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+public @interface SingleInstance {
+
+    /**
+     * The name of the job and of its lock. The default is the class's full name, a dot and the method's name; it changes
+     * with a refactoring, which doubles ticks during that deploy.
+     */
+    String name() default "";
+
+    /** How soon a dead holder is replaced, from 1 s to 1 day. It does not limit a run. Default: {@code lock.ttl}. */
+    String ttl() default "";
+
+    /** A run this long counts as hung, and loses its lease. Default: no limit. */
+    String maxRuntime() default "";
+
+    /** Whether the job's thread is interrupted when the lease is lost. */
+    boolean interruptOnLoss() default true;
+}

@@ -1,0 +1,79 @@
+package dev.singleinstance.internal;
+
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor.DiscardPolicy;
+import java.util.concurrent.TimeUnit;
+
+/** The real clocks and threads. The executors are private: as beans they would take over the user's scheduled jobs. */
+public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
+
+    private static final Logger log = System.getLogger(SystemTimekeeper.class.getName());
+
+    private final ScheduledExecutorService watchdog =
+            new ScheduledThreadPoolExecutor(1, daemons("lock-watchdog"), new DiscardPolicy());
+
+    // Unbounded, so that one slow task never delays another.
+    private final ExecutorService workers = new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            10,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            daemons("lock-worker"),
+            new DiscardPolicy());
+
+    @Override
+    public long nanoTime() {
+        return System.nanoTime();
+    }
+
+    @Override
+    public Instant now() {
+        return Instant.now();
+    }
+
+    @Override
+    public void schedule(Duration delay, Runnable task) {
+        var unused = watchdog.schedule(logged(task), TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
+    }
+
+    @Override
+    public void offload(Runnable task) {
+        workers.execute(logged(task));
+    }
+
+    @Override
+    public void close() {
+        watchdog.shutdownNow();
+        workers.shutdown();
+    }
+
+    private static Runnable logged(Runnable task) {
+        return () -> {
+            try {
+                task.run();
+            } catch (RuntimeException | Error e) {
+                log.log(Level.ERROR, "A background task failed", e);
+            }
+        };
+    }
+
+    private static ThreadFactory daemons(String name) {
+        ClassLoader applicationLoader = Thread.currentThread().getContextClassLoader();
+        return task -> {
+            Thread thread = new Thread(null, task, name, 0, false);
+            thread.setDaemon(true);
+            thread.setContextClassLoader(applicationLoader);
+            return thread;
+        };
+    }
+}

@@ -1,0 +1,38 @@
+package dev.singleinstance.internal;
+
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.function.IntPredicate;
+
+/** Keeps users' text from being read as syntax in a key, a record or a log line. */
+public final class Text {
+
+    private static final HexFormat PERCENT = HexFormat.of().withPrefix("%").withUpperCase();
+
+    private Text() {}
+
+    /** Percent-escapes the characters that match. */
+    public static String escape(String text, IntPredicate reserved) {
+        StringBuilder escaped = new StringBuilder(text.length());
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (reserved.test(c)) {
+                PERCENT.formatHex(escaped, String.valueOf(c).getBytes(StandardCharsets.UTF_8));
+            } else {
+                escaped.append(c);
+            }
+        }
+        return escaped.toString();
+    }
+
+    /** Reverses {@link #escape}, provided that it escaped the percent sign. */
+    public static String unescape(String text) {
+        return URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.UTF_8);
+    }
+
+    /** Quotes text for a message, on one line. */
+    public static String quote(String text) {
+        return "'" + escape(text, Character::isISOControl) + "'";
+    }
+}

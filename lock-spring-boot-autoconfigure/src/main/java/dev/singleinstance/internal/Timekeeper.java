@@ -1,0 +1,25 @@
+package dev.singleinstance.internal;
+
+import java.time.Duration;
+import java.time.Instant;
+
+/** Both clocks and our threads, behind one seam, so that timing rules can be tested on a manual clock. */
+public interface Timekeeper {
+
+    /** The monotonic clock, which decides how long a lease is valid. */
+    long nanoTime();
+
+    /** The wall clock, which names ticks. */
+    Instant now();
+
+    /** Runs a task on the watchdog's thread. The task must never block. */
+    void schedule(Duration delay, Runnable task);
+
+    /** Runs a task that may block, or that calls the user's code, on a thread of its own. */
+    void offload(Runnable task);
+
+    /** Does {@link #offload} after a delay. */
+    default void offloadAfter(Duration delay, Runnable task) {
+        schedule(delay, () -> offload(task));
+    }
+}

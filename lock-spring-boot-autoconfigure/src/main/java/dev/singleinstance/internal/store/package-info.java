@@ -1,0 +1,5 @@
+/** The atomic steps that a store must offer. */
+@NullMarked
+package dev.singleinstance.internal.store;
+
+import org.jspecify.annotations.NullMarked;
