@@ -1,7 +1,5 @@
 package dev.singleinstance.internal;
 
-import java.lang.System.Logger;
-import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.ExecutorService;
@@ -12,11 +10,13 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor.DiscardPolicy;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 
 /** The real clocks and threads. The executors are private: as beans they would take over the user's scheduled jobs. */
 public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
 
-    private static final Logger log = System.getLogger(SystemTimekeeper.class.getName());
+    private static final Log log = LogFactory.getLog(SystemTimekeeper.class);
 
     private final ScheduledExecutorService watchdog =
             new ScheduledThreadPoolExecutor(1, daemons("lock-watchdog"), new DiscardPolicy());
@@ -62,7 +62,7 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
             try {
                 task.run();
             } catch (RuntimeException | Error e) {
-                log.log(Level.ERROR, "A background task failed", e);
+                log.error("A background task failed", e);
             }
         };
     }

@@ -1,0 +1,56 @@
+package dev.singleinstance.internal.store.redis;
+
+import dev.singleinstance.internal.store.redis.Ways.Way;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Compare-and-act on one string key: a bare command where the server has it, and a script elsewhere. */
+final class Conditionals {
+
+    private record Expected(String key, String value) {}
+
+    private record Change(String key, String value, String to) {}
+
+    private static final Script DELETE = new Script("delete-if-equal");
+    private static final Script EXTEND = new Script("extend-if-equal");
+    private static final Script REPLACE = new Script("replace-if-equal");
+
+    private final Ways<Expected> delete = new Ways<>(
+            "releasing locks",
+            List.of(
+                    new Way<>("DELEX IFEQ", (redis, e) -> redis.send("DELEX", e.key(), "IFEQ", e.value())),
+                    new Way<>("DELIFEQ", (redis, e) -> redis.send("DELIFEQ", e.key(), e.value())),
+                    new Way<>("a script", (redis, e) -> DELETE.run(redis, List.of(e.key()), e.value()))));
+
+    private final Ways<Change> extend = new Ways<>(
+            "renewing locks",
+            List.of(
+                    new Way<>(
+                            "SET IFEQ",
+                            (redis, c) -> redis.send("SET", c.key(), c.value(), "IFEQ", c.value(), "PX", c.to())),
+                    new Way<>("a script", (redis, c) -> EXTEND.run(redis, List.of(c.key()), c.value(), c.to()))));
+
+    private final Ways<Change> replace = new Ways<>(
+            "writing job records",
+            List.of(
+                    new Way<>("SET IFEQ", (redis, c) -> redis.send("SET", c.key(), c.to(), "IFEQ", c.value())),
+                    new Way<>("a script", (redis, c) -> REPLACE.run(redis, List.of(c.key()), c.value(), c.to()))));
+
+    CompletableFuture<Boolean> delete(Exchange redis, String key, String expected) {
+        return delete.run(redis, new Expected(key, expected)).thenApply(Reply::applied);
+    }
+
+    CompletableFuture<Boolean> extend(Exchange redis, String key, String expected, Duration ttl) {
+        return extend.run(redis, new Change(key, expected, Long.toString(ttl.toMillis())))
+                .thenApply(Reply::applied);
+    }
+
+    CompletableFuture<Boolean> replace(Exchange redis, String key, @Nullable String expected, String next) {
+        return (expected == null
+                        ? redis.send("SET", key, next, "NX")
+                        : replace.run(redis, new Change(key, expected, next)))
+                .thenApply(Reply::applied);
+    }
+}

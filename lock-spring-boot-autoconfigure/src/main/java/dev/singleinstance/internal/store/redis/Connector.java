@@ -1,0 +1,92 @@
+package dev.singleinstance.internal.store.redis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.singleinstance.internal.Timekeeper;
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.ClientOptions.DisconnectedBehavior;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
+import io.lettuce.core.resource.EventLoopGroupProvider;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Opens connections with the application client's credentials, TLS and socket options, but on our own I/O thread and
+ * without Lettuce's reconnection, which would queue commands during an outage and replay them after it.
+ */
+final class Connector implements AutoCloseable {
+
+    private final EventLoopGroupProvider ioThread =
+            new DefaultEventLoopGroupProvider(1, pool -> new DefaultThreadFactory("lock-redis", true));
+    private final ClientResources resources;
+    private final RedisClient client;
+    private final Duration timeout;
+    private final Timekeeper time;
+
+    Connector(AbstractRedisClient application, Duration timeout, Timekeeper time) {
+        this.timeout = timeout;
+        this.time = time;
+        ClientResources shared = application.getResources();
+        resources = ClientResources.builder()
+                .eventLoopGroupProvider(ioThread)
+                .eventExecutorGroup(shared.eventExecutorGroup())
+                .timer(shared.timer())
+                .addressResolverGroup(shared.addressResolverGroup())
+                .socketAddressResolver(shared.socketAddressResolver())
+                .nettyCustomizer(shared.nettyCustomizer())
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .build();
+        client = RedisClient.create(resources);
+        client.setOptions(application
+                .getOptions()
+                .mutate()
+                .autoReconnect(false)
+                .disconnectedBehavior(DisconnectedBehavior.REJECT_COMMANDS)
+                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
+                .socketOptions(application
+                        .getOptions()
+                        .getSocketOptions()
+                        .mutate()
+                        .connectTimeout(timeout)
+                        .build())
+                .build());
+    }
+
+    CompletableFuture<Link> connect(RedisURI address) {
+        // Off the caller's thread, which may be the watchdog's: Lettuce loads classes and key stores before it returns.
+        return completedFuture(copy(address))
+                .thenComposeAsync(uri -> client.connectAsync(StringCodec.UTF8, uri), time::offload)
+                .thenApply(connection -> new Link(connection, timeout, time));
+    }
+
+    /** The same address, with our time-out for the handshake. */
+    RedisURI copy(RedisURI source) {
+        RedisURI copy = new RedisURI();
+        copy.setHost(source.getHost());
+        copy.setPort(source.getPort());
+        copy.setSocket(source.getSocket());
+        copy.setDatabase(source.getDatabase());
+        copy.setClientName(source.getClientName());
+        copy.setSentinelMasterId(source.getSentinelMasterId());
+        copy.applySsl(source);
+        copy.applyAuthentication(source);
+        copy.setTimeout(timeout);
+        source.getSentinels().forEach(sentinel -> copy.getSentinels().add(copy(sentinel)));
+        return copy;
+    }
+
+    @Override
+    public void close() {
+        client.shutdown(Duration.ZERO, timeout);
+        var unusedResources = resources.shutdown(0, timeout.toMillis(), TimeUnit.MILLISECONDS);
+        ioThread.shutdown(0, timeout.toMillis(), TimeUnit.MILLISECONDS).awaitUninterruptibly(timeout.toMillis());
+    }
+}

@@ -1,0 +1,95 @@
+package dev.singleinstance.internal.store.redis;
+
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.store.RefusedException;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.ProtocolKeyword;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** One TCP connection, from its handshake to its end. Commands on it run in order, and at most once. */
+final class Link {
+
+    private record Keyword(String word) implements ProtocolKeyword {
+
+        @Override
+        public byte[] getBytes() {
+            return word.getBytes(StandardCharsets.US_ASCII);
+        }
+
+        @Override
+        public String toString() {
+            return word;
+        }
+    }
+
+    private final StatefulRedisConnection<String, String> connection;
+    private final Duration timeout;
+    private final Timekeeper time;
+    private final AtomicLong replies = new AtomicLong();
+    private final AtomicBoolean retired = new AtomicBoolean();
+
+    Link(StatefulRedisConnection<String, String> connection, Duration timeout, Timekeeper time) {
+        this.connection = connection;
+        this.timeout = timeout;
+        this.time = time;
+    }
+
+    CompletableFuture<Reply> send(List<String> words) {
+        CommandArgs<String, String> arguments =
+                new CommandArgs<>(StringCodec.UTF8).addValues(words.subList(1, words.size()));
+        var command = new AsyncCommand<>(new Command<>(new Keyword(words.get(0)), new Reply.Output(), arguments));
+        CompletableFuture<Reply> reply = new CompletableFuture<>();
+        var unused = command.whenComplete((value, failure) -> {
+            if (failure == null) {
+                replies.incrementAndGet();
+                reply.complete(value);
+            } else {
+                reply.completeExceptionally(failed(failure));
+            }
+        });
+        connection.dispatch(command);
+        return reply;
+    }
+
+    /** A count of replies, by which a caller can tell a silent connection from a slow one. */
+    long replies() {
+        return replies.get();
+    }
+
+    boolean isUsable() {
+        return !retired.get() && connection.isOpen();
+    }
+
+    /** Sends new steps to a new connection. Steps that are under way get their time to finish on this one. */
+    void retire() {
+        if (retired.compareAndSet(false, true)) {
+            time.schedule(timeout, () -> {
+                var unused = connection.closeAsync();
+            });
+        }
+    }
+
+    private Throwable failed(Throwable failure) {
+        if (!(failure instanceof RedisCommandExecutionException)) {
+            retire();
+            return failure;
+        }
+        replies.incrementAndGet();
+        String error = String.valueOf(failure.getMessage());
+        if (error.contains("READONLY") || error.startsWith("NOAUTH")) {
+            // The server is no longer the primary, or no longer knows us: a new connection settles both.
+            retire();
+        }
+        return new RefusedException(error);
+    }
+}
