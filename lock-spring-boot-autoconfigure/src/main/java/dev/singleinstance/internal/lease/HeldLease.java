@@ -1,0 +1,160 @@
+package dev.singleinstance.internal.lease;
+
+import static dev.singleinstance.internal.Text.quote;
+import static java.util.Objects.requireNonNull;
+
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockLostException;
+import dev.singleinstance.LossReason;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.store.Claim;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of one lease. It ends once, by loss or by closing, and nothing brings it back. Its monitor is never held
+ * across I/O or the user's code.
+ */
+public final class HeldLease implements Lease {
+
+    private static final Log log = LogFactory.getLog(HeldLease.class);
+    private static final long MAX_RETRY_NANOS = Duration.ofMillis(500).toNanos();
+
+    private final Claim claim;
+    private final LeaseManager manager;
+    private final Timekeeper time;
+    private final long grantedAt;
+    private final long maxHoldNanos;
+
+    private long validUntil;
+    private long renewAt;
+    private boolean renewing;
+    private boolean closed;
+    private @Nullable LossReason loss;
+    private List<Consumer<LossReason>> actions = List.of();
+
+    HeldLease(Claim claim, long sentAt, long maxHoldNanos, LeaseManager manager, Timekeeper time) {
+        this.claim = claim;
+        this.manager = manager;
+        this.time = time;
+        this.grantedAt = time.nanoTime();
+        this.maxHoldNanos = maxHoldNanos;
+        validFrom(sentAt);
+    }
+
+    @Override
+    public String name() {
+        return claim.name();
+    }
+
+    @Override
+    public synchronized boolean isHeld() {
+        return isHeldAt(time.nanoTime());
+    }
+
+    @Override
+    public synchronized void ensureHeld() {
+        if (!isHeld()) {
+            throw new LockLostException(
+                    "The lease on " + quote(name()) + (loss == null ? " is closed" : " was lost: " + loss));
+        }
+    }
+
+    @Override
+    public synchronized void onLoss(Consumer<LossReason> action) {
+        requireNonNull(action, "action");
+        if (isHeld()) {
+            actions = new ArrayList<>(actions);
+            actions.add(action);
+        } else if (loss != null) {
+            tell(action, loss);
+        }
+    }
+
+    @Override
+    public void close() {
+        synchronized (this) {
+            isHeldAt(time.nanoTime());
+            if (closed) {
+                return;
+            }
+            closed = true;
+            actions = List.of();
+        }
+        // After a loss too: the key may outlive it, and the release touches no other owner's.
+        manager.release(this);
+    }
+
+    /** Why the lease was lost, if it was. */
+    public synchronized Optional<LossReason> loss() {
+        return isHeld() ? Optional.empty() : Optional.ofNullable(loss);
+    }
+
+    /** Stops renewing and tells the holder. The lock stays in the store until it is closed or expires. */
+    public synchronized void lose(LossReason reason) {
+        if (closed || loss != null) {
+            return;
+        }
+        loss = reason;
+        actions.forEach(action -> tell(action, reason));
+        actions = List.of();
+        manager.lost(this, reason);
+    }
+
+    Claim claim() {
+        return claim;
+    }
+
+    /** Whether a renewal is due. If so, the caller sends it and reports back. */
+    synchronized boolean beginRenewal(long now) {
+        if (!isHeldAt(now) || renewing || now - renewAt < 0) {
+            return false;
+        }
+        renewing = true;
+        return true;
+    }
+
+    synchronized void renewed(long sentAt) {
+        renewing = false;
+        if (isHeld()) {
+            validFrom(sentAt);
+        }
+    }
+
+    synchronized void renewalFailed() {
+        renewing = false;
+        renewAt = time.nanoTime() + Math.min(claim.ttl().toNanos() / 30, MAX_RETRY_NANOS);
+    }
+
+    /** The store started the ttl no earlier than this. The last tenth pays for clock drift and for telling the holder. */
+    private void validFrom(long sentAt) {
+        long ttl = claim.ttl().toNanos();
+        validUntil = sentAt + ttl - ttl / 10;
+        renewAt = sentAt + ttl / 3;
+    }
+
+    private boolean isHeldAt(long now) {
+        if (now - grantedAt >= maxHoldNanos) {
+            lose(LossReason.MAX_HOLD);
+        } else if (now - validUntil >= 0) {
+            lose(LossReason.EXPIRED);
+        }
+        return !closed && loss == null;
+    }
+
+    private void tell(Consumer<LossReason> action, LossReason reason) {
+        time.offload(() -> {
+            try {
+                action.accept(reason);
+            } catch (RuntimeException e) {
+                log.error("An onLoss action of " + quote(name()) + " failed", e);
+            }
+        });
+    }
+}

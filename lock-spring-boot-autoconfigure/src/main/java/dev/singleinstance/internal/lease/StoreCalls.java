@@ -1,0 +1,139 @@
+package dev.singleinstance.internal.lease;
+
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockStore;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a deadline on every step of the store, and turns every failure into a {@link LockStoreException}. */
+public final class StoreCalls {
+
+    private final LockStore store;
+    private final Timekeeper time;
+    private final Duration timeout;
+    private final OutageLog outages;
+
+    public StoreCalls(LockStore store, Timekeeper time, Duration timeout) {
+        this.store = store;
+        this.time = time;
+        this.timeout = timeout;
+        this.outages = new OutageLog(time);
+    }
+
+    public Optional<String> readRecord(String job) {
+        return blocking("read the record of", job, call -> call.await(store.readRecord(job)));
+    }
+
+    /** False can also mean that this very write took effect and its reply was lost, so the caller reads again. */
+    public boolean writeRecord(String job, @Nullable String expected, String next) {
+        return blocking("write the record of", job, call -> call.await(store.writeRecord(job, expected, next)));
+    }
+
+    /** If the lock was granted, the monotonic time from before the request was sent. */
+    OptionalLong acquire(Claim claim) {
+        return blocking("acquire", claim.name(), call -> {
+            long sentAt = time.nanoTime();
+            // On a repeat, the holder in the way may be our own first attempt.
+            if (!call.await(store.acquire(claim)) && !(call.isRepeat && call.await(store.renew(claim)))) {
+                return OptionalLong.empty();
+            }
+            if (time.nanoTime() - sentAt > claim.ttl().toNanos() / 2) {
+                throw new TimeoutException("the grant took more than half of its ttl to arrive");
+            }
+            return OptionalLong.of(sentAt);
+        });
+    }
+
+    void release(Claim claim) {
+        blocking("release", claim.name(), call -> Optional.ofNullable(call.await(store.release(claim))));
+    }
+
+    CompletableFuture<?> releaseLater(Claim claim) {
+        return bounded("release", claim.name(), timeout, store.release(claim));
+    }
+
+    /** Takes at most a quarter of the ttl, which leaves time for another attempt. */
+    CompletableFuture<Boolean> renew(Claim claim) {
+        Duration limit =
+                Duration.ofNanos(Math.min(timeout.toNanos(), claim.ttl().toNanos() / 4));
+        return bounded("renew", claim.name(), limit, store.renew(claim));
+    }
+
+    private <T> CompletableFuture<T> bounded(String step, String name, Duration limit, CompletableFuture<T> pending) {
+        if (!pending.isDone()) {
+            time.schedule(limit, () -> pending.cancel(false));
+        }
+        return pending.handle((value, failure) -> {
+            if (failure != null) {
+                throw outages.failed(step, name, pending.isCancelled() ? noAnswer(limit) : failure);
+            }
+            outages.answered(step, name);
+            return value;
+        });
+    }
+
+    /** A failure that leaves time is tried once more: a connection that has just broken should cost nothing. */
+    private <T> T blocking(String step, String name, Attempt<T> attempt) {
+        Call call = new Call();
+        while (true) {
+            try {
+                T value = attempt.run(call);
+                outages.answered(step, name);
+                return value;
+            } catch (ExecutionException | TimeoutException | CancellationException failure) {
+                if (call.isRepeat || call.nanosLeft() <= 0) {
+                    throw outages.failed(step, name, failure);
+                }
+                call.isRepeat = true;
+            }
+        }
+    }
+
+    private static TimeoutException noAnswer(Duration limit) {
+        return new TimeoutException("no answer within " + limit.toMillis() + " ms");
+    }
+
+    private interface Attempt<T> {
+        T run(Call call) throws ExecutionException, TimeoutException;
+    }
+
+    private final class Call {
+
+        private final long deadline = System.nanoTime() + timeout.toNanos();
+        private boolean isRepeat;
+
+        long nanosLeft() {
+            return deadline - System.nanoTime();
+        }
+
+        /** Waits through interrupts: an interrupted job must still be able to write its outcome and release. */
+        <T> T await(CompletableFuture<T> pending) throws ExecutionException, TimeoutException {
+            boolean interrupted = false;
+            try {
+                while (true) {
+                    try {
+                        return pending.get(nanosLeft(), TimeUnit.NANOSECONDS);
+                    } catch (InterruptedException e) {
+                        interrupted = true;
+                    } catch (TimeoutException e) {
+                        if (pending.cancel(false)) {
+                            throw noAnswer(timeout);
+                        }
+                    }
+                }
+            } finally {
+                if (interrupted) {
+                    Thread.currentThread().interrupt();
+                }
+            }
+        }
+    }
+}

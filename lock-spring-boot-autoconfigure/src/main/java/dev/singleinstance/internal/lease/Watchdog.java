@@ -1,0 +1,74 @@
+package dev.singleinstance.internal.lease;
+
+import dev.singleinstance.LossReason;
+import dev.singleinstance.internal.Timekeeper;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Renews leases and notices their expiry. It sweeps all of them at short intervals, so that taking and closing a lease
+ * touch no timer. It only starts I/O, and never waits for it.
+ */
+final class Watchdog {
+
+    /** Well inside the margin of the shortest ttl. */
+    private static final Duration SWEEP = Duration.ofMillis(25);
+
+    private final StoreCalls calls;
+    private final Timekeeper time;
+    private final Set<HeldLease> leases = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean sweepPlanned = new AtomicBoolean();
+
+    Watchdog(StoreCalls calls, Timekeeper time) {
+        this.calls = calls;
+        this.time = time;
+    }
+
+    void watch(HeldLease lease) {
+        leases.add(lease);
+        planSweep();
+    }
+
+    void forget(HeldLease lease) {
+        leases.remove(lease);
+    }
+
+    Set<HeldLease> leases() {
+        return leases;
+    }
+
+    private void planSweep() {
+        if (!sweepPlanned.get() && sweepPlanned.compareAndSet(false, true)) {
+            time.schedule(SWEEP, this::sweep);
+        }
+    }
+
+    private void sweep() {
+        // The next sweep is planned first, so that no failure in this one can end the renewals.
+        sweepPlanned.set(false);
+        if (!leases.isEmpty()) {
+            planSweep();
+        }
+        long now = time.nanoTime();
+        for (HeldLease lease : leases) {
+            if (lease.beginRenewal(now)) {
+                renew(lease);
+            }
+        }
+    }
+
+    private void renew(HeldLease lease) {
+        long sentAt = time.nanoTime();
+        var unused = calls.renew(lease.claim()).whenComplete((renewed, failure) -> {
+            if (failure != null) {
+                lease.renewalFailed();
+            } else if (renewed) {
+                lease.renewed(sentAt);
+            } else {
+                lease.lose(LossReason.REVOKED);
+            }
+        });
+    }
+}
