@@ -1,0 +1,61 @@
+package dev.singleinstance.internal.job;
+
+import dev.singleinstance.internal.Text;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Immutable {@code key=value} pairs, separated by spaces. Pairs that this release does not know pass through as they are. */
+final class Fields {
+
+    static final Fields NONE = new Fields(Map.of());
+
+    private final Map<String, String> escaped;
+
+    private Fields(Map<String, String> escaped) {
+        this.escaped = escaped;
+    }
+
+    static Fields parse(String text) {
+        Map<String, String> pairs = new LinkedHashMap<>();
+        for (String pair : text.strip().split(" +", -1)) {
+            int equals = pair.indexOf('=');
+            if (equals < 1) {
+                throw new IllegalArgumentException("it is not made of key=value pairs");
+            }
+            pairs.put(pair.substring(0, equals), pair.substring(equals + 1));
+        }
+        return new Fields(pairs);
+    }
+
+    Optional<String> get(String key) {
+        return Optional.ofNullable(escaped.get(key)).map(Text::unescape);
+    }
+
+    Optional<Instant> instant(String key) {
+        return get(key).map(Instant::parse);
+    }
+
+    boolean has(String key, String value) {
+        return get(key).filter(value::equals).isPresent();
+    }
+
+    Fields with(String key, Object value) {
+        Map<String, String> pairs = new LinkedHashMap<>(escaped);
+        pairs.put(
+                key,
+                Text.escape(
+                        value.toString(),
+                        c -> c == '%' || c == '|' || Character.isWhitespace(c) || Character.isISOControl(c)));
+        return new Fields(pairs);
+    }
+
+    @Override
+    public String toString() {
+        return escaped.entrySet().stream()
+                .map(pair -> pair.getKey() + "=" + pair.getValue())
+                .collect(Collectors.joining(" "));
+    }
+}

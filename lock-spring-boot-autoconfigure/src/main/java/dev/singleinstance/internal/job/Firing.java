@@ -1,0 +1,61 @@
+package dev.singleinstance.internal.job;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One firing of a trigger on this instance. It can reach its job several times: in a retry from outside the aspect, and
+ * when the job looks again later.
+ */
+public final class Firing {
+
+    private final String id = Long.toHexString(UUID.randomUUID().getLeastSignificantBits());
+    private final Trigger trigger;
+    private final @Nullable Instant tick;
+    private final Consumer<Firing> dispatcher;
+    private volatile @Nullable Throwable failure;
+
+    /** The dispatcher has the guarded method called again with this firing, and does not wait for it. */
+    public Firing(Trigger trigger, @Nullable Instant tick, Consumer<Firing> dispatcher) {
+        this.trigger = trigger;
+        this.tick = tick;
+        this.dispatcher = dispatcher;
+    }
+
+    public static Firing direct() {
+        return new Firing(Trigger.DIRECT, null, firing -> {});
+    }
+
+    public Optional<Instant> tick() {
+        return Optional.ofNullable(tick);
+    }
+
+    /** What an earlier attempt of this firing threw. */
+    public Optional<Throwable> failure() {
+        return Optional.ofNullable(failure);
+    }
+
+    /** Marks this firing's run in the record, so that it can tell its own write from a peer's. */
+    String id() {
+        return id;
+    }
+
+    Trigger trigger() {
+        return trigger;
+    }
+
+    boolean isDirect() {
+        return trigger.kind() == Trigger.Kind.DIRECT;
+    }
+
+    void attemptEnded(@Nullable Throwable failure) {
+        this.failure = failure;
+    }
+
+    void dispatch() {
+        dispatcher.accept(this);
+    }
+}
