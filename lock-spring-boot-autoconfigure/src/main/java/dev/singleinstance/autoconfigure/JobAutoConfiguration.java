@@ -1,0 +1,66 @@
+package dev.singleinstance.autoconfigure;
+
+import dev.singleinstance.LockContext;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.aspect.JobMethods;
+import dev.singleinstance.internal.aspect.JobOverrides;
+import dev.singleinstance.internal.aspect.SingleInstanceAspect;
+import dev.singleinstance.internal.aspect.StartupChecks;
+import dev.singleinstance.internal.aspect.ThreadLockContext;
+import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.lease.LeaseManager;
+import dev.singleinstance.internal.lease.StoreCalls;
+import dev.singleinstance.internal.scheduling.ProcessorSwap;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
+
+/** {@code @SingleInstance}: its aspect, its start-up checks and its link to Spring's scheduling. */
+@AutoConfiguration(after = LockAutoConfiguration.class)
+@ConditionalOnBean(LeaseManager.class)
+public final class JobAutoConfiguration {
+
+    @Bean
+    static ProcessorSwap lockProcessorSwap() {
+        return new ProcessorSwap();
+    }
+
+    @Bean
+    static StartupChecks lockStartupChecks(ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs) {
+        return new StartupChecks(beans, jobs);
+    }
+
+    /** Eager under lazy initialisation too, so that a bad property stops start-up and not the first tick. */
+    @Bean
+    @Lazy(false)
+    Jobs lockJobs(LeaseManager leases, StoreCalls calls, Timekeeper time, LockProperties properties) {
+        return new Jobs(
+                leases,
+                calls,
+                time,
+                LockProperties.setting("max-clock-skew", properties.maxClockSkew())
+                        .positiveDuration());
+    }
+
+    @Bean
+    JobMethods lockJobMethods(Environment environment, LockProperties properties, ObjectProvider<Jobs> jobs) {
+        return new JobMethods(environment, new JobOverrides(properties.jobs()), SingletonSupplier.of(jobs::getObject));
+    }
+
+    @Bean
+    SingleInstanceAspect singleInstanceAspect(JobMethods jobs, Timekeeper time) {
+        return new SingleInstanceAspect(jobs, time);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    LockContext lockContext() {
+        return new ThreadLockContext();
+    }
+}

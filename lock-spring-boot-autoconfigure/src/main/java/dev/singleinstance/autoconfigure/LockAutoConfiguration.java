@@ -1,0 +1,67 @@
+package dev.singleinstance.autoconfigure;
+
+import dev.singleinstance.LockManager;
+import dev.singleinstance.internal.SystemTimekeeper;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.aspect.Setting;
+import dev.singleinstance.internal.lease.LeaseManager;
+import dev.singleinstance.internal.lease.StoreCalls;
+import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.memory.MemoryStore;
+import java.util.Locale;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.util.ClassUtils;
+
+/** The store and the lock manager. */
+@AutoConfiguration
+@EnableConfigurationProperties(LockProperties.class)
+public final class LockAutoConfiguration {
+
+    @Bean
+    @ConditionalOnMissingBean(Timekeeper.class)
+    SystemTimekeeper lockTimekeeper() {
+        return new SystemTimekeeper();
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    LockStore lockStore(LockProperties properties, Timekeeper time, ConfigurableListableBeanFactory beans) {
+        Setting store = LockProperties.setting("store", properties.store());
+        return switch (store.text().strip().toLowerCase(Locale.ROOT)) {
+            case "redis" -> {
+                if (!ClassUtils.isPresent("io.lettuce.core.RedisClient", beans.getBeanClassLoader())
+                        || !ClassUtils.isPresent(
+                                "org.springframework.data.redis.connection.RedisConnectionFactory",
+                                beans.getBeanClassLoader())) {
+                    throw store.invalid(
+                            "needs Spring Data Redis and Lettuce on the class path",
+                            "Depend on lock-spring-boot-starter, and do not exclude io.lettuce:lettuce-core.");
+                }
+                yield RedisStoreFactory.create(properties, time, beans);
+            }
+            case "memory" -> new MemoryStore(time);
+            default -> throw store.invalid("is not a store", "Use redis, or memory for tests.");
+        };
+    }
+
+    @Bean
+    StoreCalls lockStoreCalls(LockStore store, Timekeeper time, LockProperties properties) {
+        return new StoreCalls(store, time, properties.timeout());
+    }
+
+    @Bean
+    LeaseManager lockLeaseManager(StoreCalls calls, Timekeeper time, LockProperties properties) {
+        return new LeaseManager(
+                calls, time, LockProperties.setting("ttl", properties.ttl()).ttl(), properties.instance());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    LockManager lockManager(LeaseManager leases) {
+        return leases.forApplication();
+    }
+}

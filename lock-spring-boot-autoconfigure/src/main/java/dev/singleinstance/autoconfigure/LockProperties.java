@@ -1,0 +1,70 @@
+package dev.singleinstance.autoconfigure;
+
+import dev.singleinstance.internal.aspect.Setting;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The {@code lock.*} properties. Durations are bound as text, because Boot would read a bare number as milliseconds.
+ *
+ * @param store Where locks and job records live: redis, or memory for one application context.
+ * @param ttl How soon a dead holder is replaced, from 1s to 1d. It does not limit how long a lock is held.
+ * @param keyPrefix Start of every key. It separates fleets that share a store.
+ * @param instanceId Name of this instance as shown to operators. Defaults to the host and process id.
+ * @param commandTimeout Limit on every call to the store, connecting included.
+ * @param maxClockSkew How far a job's record may be ahead of this instance's clock before a clock counts as wrong.
+ * @param jobs Overrides of a job's annotation, keyed by the job's name and the attribute, such as billing-run.ttl.
+ * @param redis Settings of the Redis store.
+ */
+@ConfigurationProperties("lock")
+record LockProperties(
+        @DefaultValue("redis") String store,
+        @DefaultValue("30s") String ttl,
+        @DefaultValue("lock:") String keyPrefix,
+        @Nullable String instanceId,
+        @DefaultValue("2s") String commandTimeout,
+        @DefaultValue("10m") String maxClockSkew,
+        @DefaultValue Map<String, String> jobs,
+        @DefaultValue Redis redis) {
+
+    /**
+     * The {@code lock.redis.*} properties.
+     *
+     * @param connectionFactory Name of the LettuceConnectionFactory bean to connect like. Defaults to the primary one.
+     */
+    record Redis(@Nullable String connectionFactory) {}
+
+    static Setting setting(String property, String text) {
+        return new Setting("Property lock." + property, text);
+    }
+
+    Duration timeout() {
+        return setting("command-timeout", commandTimeout).positiveDuration();
+    }
+
+    String prefix() {
+        if (keyPrefix.contains("{") || keyPrefix.contains("}")) {
+            throw setting("key-prefix", keyPrefix)
+                    .invalid("has a brace, and Redis Cluster reads braces as a hash tag", "Remove the braces.");
+        }
+        return keyPrefix.strip();
+    }
+
+    String instance() {
+        if (instanceId != null && !instanceId.isBlank()) {
+            return instanceId.strip();
+        }
+        String host;
+        try {
+            host = InetAddress.getLocalHost().getHostName();
+        } catch (UnknownHostException e) {
+            host = "unknown-host";
+        }
+        return host + ":" + ProcessHandle.current().pid();
+    }
+}

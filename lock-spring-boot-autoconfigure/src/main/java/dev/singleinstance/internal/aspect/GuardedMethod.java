@@ -1,0 +1,95 @@
+package dev.singleinstance.internal.aspect;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.singleinstance.internal.SetupException;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.annotation.Schedules;
+import org.springframework.util.ClassUtils;
+
+/** An annotated method of a bean's class, and the checks that a proxy can really guard it. */
+record GuardedMethod(Class<?> type, Method method) {
+
+    static GuardedMethod of(MethodInvocation invocation) {
+        Class<?> type = ClassUtils.getUserClass(requireNonNull(invocation.getThis()));
+        return new GuardedMethod(type, AopUtils.getMostSpecificMethod(invocation.getMethod(), type));
+    }
+
+    <A extends Annotation> Optional<A> annotation(Class<A> kind) {
+        return Optional.ofNullable(AnnotatedElementUtils.findMergedAnnotation(method, kind));
+    }
+
+    boolean isScheduled() {
+        return annotation(Scheduled.class).isPresent()
+                || annotation(Schedules.class).isPresent();
+    }
+
+    /** Each of these would run unguarded on every instance, or outlive its lock, without any error. */
+    void checkSignature() {
+        int modifiers = method.getModifiers();
+        refuseIf(Modifier.isStatic(modifiers), "it is static", "Make it an instance method of a bean.");
+        refuseIf(Modifier.isPrivate(modifiers), "it is private", "Make it package-private or public.");
+        refuseIf(Modifier.isFinal(modifiers), "it is final", "Remove 'final' (in Kotlin, add 'open').");
+        refuseIf(
+                Modifier.isFinal(type.getModifiers()),
+                "its class is final",
+                "Remove 'final' from the class (in Kotlin, add 'open').");
+        refuseIf(
+                !Modifier.isPublic(modifiers)
+                        && !Modifier.isProtected(modifiers)
+                        && !method.getDeclaringClass().getPackageName().equals(type.getPackageName()),
+                "it is package-private and inherited from another package",
+                "Make it protected or public.");
+        refuseIf(
+                KotlinDetector.isSuspendingFunction(method),
+                "it is a suspend function, which can return before its work ends",
+                "Remove 'suspend', and use runBlocking inside it.");
+        Class<?> result = method.getReturnType();
+        refuseIf(
+                result != void.class
+                        && !CompletionStage.class.isAssignableFrom(result)
+                        && ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null,
+                "it returns the reactive type " + result.getName()
+                        + ", whose work starts after the method has returned",
+                "Block inside the method, or return a CompletionStage.");
+    }
+
+    boolean isAdvised(@Nullable Object bean, Class<?> aspect) {
+        return bean instanceof Advised proxy
+                && Stream.of(proxy.getAdvisors()).anyMatch(advisor -> applies(advisor, aspect));
+    }
+
+    void refuseIf(boolean unguardable, String reason, String fix) {
+        if (unguardable) {
+            throw new SetupException("Method " + this + " cannot be guarded by a lock: " + reason + ".", fix);
+        }
+    }
+
+    private boolean applies(Advisor advisor, Class<?> aspect) {
+        return advisor instanceof PointcutAdvisor pointcut
+                && advisor.getAdvice() instanceof AbstractAspectJAdvice advice
+                && advice.getAspectJAdviceMethod().getDeclaringClass() == aspect
+                && pointcut.getPointcut().getMethodMatcher().matches(method, type);
+    }
+
+    @Override
+    public String toString() {
+        return type.getName() + "." + method.getName();
+    }
+}

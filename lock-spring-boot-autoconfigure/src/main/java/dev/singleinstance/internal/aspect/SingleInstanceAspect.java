@@ -1,0 +1,61 @@
+package dev.singleinstance.internal.aspect;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.Job;
+import dev.singleinstance.internal.job.Run;
+import dev.singleinstance.internal.scheduling.Stamp;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.aopalliance.intercept.MethodInvocation;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+
+/** Guards {@code @SingleInstance} methods. Its order puts it outside a transaction, so that the lock outlasts the commit. */
+@Aspect
+@Order(Ordered.HIGHEST_PRECEDENCE + 1000)
+public final class SingleInstanceAspect {
+
+    private static final String MARK = "@dev.singleinstance.SingleInstance *";
+
+    private final JobMethods jobs;
+    private final Timekeeper time;
+
+    public SingleInstanceAspect(JobMethods jobs, Timekeeper time) {
+        this.jobs = jobs;
+        this.time = time;
+    }
+
+    /** Matches the annotation itself, and composed annotations two levels deep. */
+    @Around("execution(" + MARK + " *(..)) || execution(@(" + MARK + ") * *(..)) || execution(@(@(" + MARK
+            + ") *) * *(..))")
+    public @Nullable Object guard(ProceedingJoinPoint call) throws Throwable {
+        MethodInvocation invocation = ExposeInvocationInterceptor.currentInvocation();
+        GuardedMethod method = GuardedMethod.of(invocation);
+        Class<?> resultType = method.method().getReturnType();
+        Job job = jobs.job(method);
+        Firing firing = Stamp.firingOf(invocation);
+        Run run = job.start(firing).orElse(null);
+        if (run != null) {
+            return new GuardedCall(run.lease(), firing.tick(), time)
+                    .proceed(call, resultType, job.settings().interruptOnLoss(), run::finish);
+        }
+        if (firing.failure().isPresent()) {
+            // A retry that returned quietly would pass for a success.
+            throw firing.failure().get();
+        }
+        if (resultType == Optional.class) {
+            return Optional.empty();
+        }
+        return resultType != Object.class && resultType.isAssignableFrom(CompletableFuture.class)
+                ? completedFuture(null)
+                : null;
+    }
+}

@@ -1,0 +1,133 @@
+package dev.singleinstance.internal.aspect;
+
+import static dev.singleinstance.internal.Text.quote;
+
+import dev.singleinstance.SingleInstance;
+import dev.singleinstance.internal.Text;
+import dev.singleinstance.internal.scheduling.GuardedSchedulingProcessor;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.aop.framework.AopInfrastructureBean;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.MethodIntrospector;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Finds every guarded method, and stops start-up for one that would not be guarded. */
+public final class StartupChecks implements BeanPostProcessor, SmartInitializingSingleton, Ordered {
+
+    private static final Log log = LogFactory.getLog(StartupChecks.class);
+
+    private final ConfigurableListableBeanFactory beans;
+    private final ObjectProvider<JobMethods> jobs;
+    private final Map<Class<?>, List<GuardedMethod>> methodsByType = new ConcurrentHashMap<>();
+
+    public StartupChecks(ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs) {
+        this.beans = beans;
+        this.jobs = jobs;
+    }
+
+    /** After the proxy is made, and before Spring schedules its methods. */
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE - 1;
+    }
+
+    @Override
+    public Object postProcessBeforeInitialization(Object bean, String name) {
+        // Ahead of the proxy's creation, which fails obscurely on a final class.
+        methodsOf(bean).forEach(GuardedMethod::checkSignature);
+        return bean;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        for (GuardedMethod method : methodsOf(bean)) {
+            declare(name, method);
+            checkProxy(bean, name, method, SingleInstanceAspect.class);
+        }
+        return bean;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        for (String name : beans.getBeanDefinitionNames()) {
+            if (!beans.containsSingleton(name) && !beans.getBeanDefinition(name).isAbstract()) {
+                declareLazyBean(name);
+            }
+        }
+        JobMethods declared = jobs.getObject();
+        for (String property : declared.unusedOverrides()) {
+            log.warn(
+                    "Property " + quote(property) + " has no effect: it matches no attribute of a @SingleInstance job");
+        }
+        List<String> scheduled = declared.scheduledJobs();
+        if (!scheduled.isEmpty()
+                && beans.getBeanNamesForType(GuardedSchedulingProcessor.class, true, false).length == 0) {
+            log.warn("Scheduling is off, so these jobs will never fire: "
+                    + scheduled.stream().map(Text::quote).toList()
+                    + ". Add @EnableScheduling to a configuration class.");
+        }
+    }
+
+    private void declareLazyBean(String name) {
+        Class<?> type = beans.getType(name, false);
+        if (type != null && !Modifier.isAbstract(type.getModifiers())) {
+            methodsOfType(type).forEach(method -> declare(name, method));
+        }
+    }
+
+    private void declare(String name, GuardedMethod method) {
+        method.checkSignature();
+        jobs.getObject()
+                .declare(
+                        ScopedProxyUtils.isScopedTarget(name) ? ScopedProxyUtils.getOriginalBeanName(name) : name,
+                        method);
+    }
+
+    private void checkProxy(Object bean, String name, GuardedMethod method, Class<?> aspect) {
+        if (method.isAdvised(bean, aspect)) {
+            return;
+        }
+        // In a circular reference the proxy was handed out early: callers get it, but Spring schedules the bare object.
+        method.refuseIf(
+                !method.isAdvised(beans.getSingleton(name), aspect),
+                "bean " + quote(name) + " has no proxy that intercepts it",
+                "Leave spring.aop.auto on, and put the annotation on the bean's own method, not on one that it implements or overrides.");
+        method.refuseIf(
+                method.isScheduled(),
+                "bean " + quote(name) + " is in a circular reference, so Spring would schedule it without its proxy",
+                "Break the cycle, or mark the injection point @Lazy.");
+    }
+
+    private List<GuardedMethod> methodsOf(Object bean) {
+        return bean instanceof AopInfrastructureBean
+                ? List.of()
+                : methodsOfType(AopProxyUtils.ultimateTargetClass(bean));
+    }
+
+    private List<GuardedMethod> methodsOfType(Class<?> beanType) {
+        return methodsByType.computeIfAbsent(ClassUtils.getUserClass(beanType), type -> {
+            if (!AnnotationUtils.isCandidateClass(type, SingleInstance.class)) {
+                return List.of();
+            }
+            ReflectionUtils.MethodFilter guarded =
+                    method -> AnnotatedElementUtils.hasAnnotation(method, SingleInstance.class);
+            return MethodIntrospector.selectMethods(type, guarded).stream()
+                    .map(method -> new GuardedMethod(type, method))
+                    .toList();
+        });
+    }
+}

@@ -1,0 +1,60 @@
+package dev.singleinstance.internal.scheduling;
+
+import dev.singleinstance.internal.job.Firing;
+import java.lang.reflect.Method;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
+
+/**
+ * Carries a firing from the scheduler to the aspect. It moves from the thread to the invocation at the very front of
+ * the proxy, so that it survives {@code @Async} and retries, and no nested call can mistake it for its own.
+ */
+public final class Stamp implements MethodInterceptor {
+
+    private record Pending(Object proxy, Method method, Firing firing) {}
+
+    private static final Stamp INSTANCE = new Stamp();
+    private static final String ATTRIBUTE = Stamp.class.getName();
+    private static final ThreadLocal<@Nullable Pending> pending = new ThreadLocal<>();
+
+    private Stamp() {}
+
+    /** The firing behind an invocation. Without one, it is a direct call. */
+    public static Firing firingOf(MethodInvocation invocation) {
+        return ((ProxyMethodInvocation) invocation).getUserAttribute(ATTRIBUTE) instanceof Firing firing
+                ? firing
+                : Firing.direct();
+    }
+
+    static void addTo(Advised proxy) {
+        if (proxy.indexOf(INSTANCE) < 0) {
+            proxy.addAdvice(0, INSTANCE);
+        }
+    }
+
+    static void carry(Object proxy, Method method, Firing firing, Runnable call) {
+        pending.set(new Pending(proxy, method, firing));
+        try {
+            call.run();
+        } finally {
+            pending.remove();
+        }
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        Pending call = pending.get();
+        if (call != null
+                && invocation instanceof ProxyMethodInvocation proxied
+                && proxied.getProxy() == call.proxy()
+                && proxied.getMethod().getName().equals(call.method().getName())) {
+            pending.remove();
+            proxied.setUserAttribute(ATTRIBUTE, call.firing());
+        }
+        return invocation.proceed();
+    }
+}

@@ -1,0 +1,11 @@
+package dev.singleinstance.internal.scheduling;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** Names the tick of a firing that is happening now. */
+interface Ticks {
+
+    @Nullable
+    Instant take();
+}
