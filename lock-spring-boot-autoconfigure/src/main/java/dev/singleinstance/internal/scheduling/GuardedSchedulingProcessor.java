@@ -6,6 +6,7 @@ import java.lang.reflect.Method;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
@@ -16,6 +17,7 @@ public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPos
 
     private final GuardedRegistrar registrar;
 
+    @Autowired
     public GuardedSchedulingProcessor(ObjectProvider<Timekeeper> time) {
         this(new GuardedRegistrar(time::getObject));
     }
