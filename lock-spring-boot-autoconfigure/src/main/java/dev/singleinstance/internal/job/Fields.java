@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Immutable {@code key=value} pairs, separated by spaces. Pairs that this release does not know pass through as they are. */
@@ -36,6 +37,15 @@ final class Fields {
 
     Optional<Instant> instant(String key) {
         return get(key).map(Instant::parse);
+    }
+
+    /** Zero if the field is absent. */
+    long number(String key) {
+        return get(key).map(Long::parseLong).orElse(0L);
+    }
+
+    Set<String> keys() {
+        return escaped.keySet();
     }
 
     boolean has(String key, String value) {

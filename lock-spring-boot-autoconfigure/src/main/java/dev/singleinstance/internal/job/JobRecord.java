@@ -5,6 +5,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ final class JobRecord {
     private static final String VERSION = "1";
     private static final int RUNS_KEPT = 10;
     private static final String ENDED = "ended";
+    private static final Pattern MARK = Pattern.compile("cron|ended|rate\\..*");
 
     private final @Nullable String stored;
     private final Fields header;
@@ -35,10 +37,14 @@ final class JobRecord {
 
     static JobRecord parse(String text) {
         List<Fields> parts = Stream.of(text.split("\\|", -1)).map(Fields::parse).toList();
-        if (!parts.get(0).has("v", VERSION)) {
+        Fields header = parts.get(0);
+        if (!header.has("v", VERSION)) {
             throw new IllegalArgumentException("its format is not version " + VERSION);
         }
-        return new JobRecord(text, parts.get(0), parts.subList(1, parts.size()));
+        // A damaged field fails here, and not halfway through a run.
+        header.number("rev");
+        header.keys().stream().filter(key -> MARK.matcher(key).matches()).forEach(header::instant);
+        return new JobRecord(text, header, parts.subList(1, parts.size()));
     }
 
     /** The text that this record was read from, which a write must still find in place. */
@@ -49,7 +55,7 @@ final class JobRecord {
 
     /** The record as it is to be stored. The revision makes each write differ, so that no late one can match again. */
     JobRecord nextRevision() {
-        Fields next = header.with("rev", header.get("rev").map(Long::parseLong).orElse(0L) + 1);
+        Fields next = header.with("rev", header.number("rev") + 1);
         String text = Stream.concat(Stream.of(next), runs.stream())
                 .map(Fields::toString)
                 .collect(Collectors.joining(" | "));

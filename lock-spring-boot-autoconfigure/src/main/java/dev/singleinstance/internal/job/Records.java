@@ -4,6 +4,7 @@ import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.internal.lease.StoreCalls;
+import java.time.DateTimeException;
 import java.util.Optional;
 
 /** Reads and writes the record of one job. */
@@ -22,10 +23,10 @@ final class Records {
         Optional<String> text = calls.readRecord(job);
         try {
             return text.map(JobRecord::parse).orElseGet(JobRecord::empty);
-        } catch (IllegalArgumentException e) {
+        } catch (IllegalArgumentException | DateTimeException e) {
             throw new IllegalStateException(
-                    "Job " + quote(job) + " cannot run: its record is unreadable, because " + e.getMessage()
-                            + ". Upgrade this instance if a newer release wrote it; otherwise delete the record.",
+                    "Job " + quote(job) + " cannot run: its record is unreadable (" + e.getMessage()
+                            + "). Upgrade this instance if a newer release wrote it; otherwise delete the record.",
                     e);
         }
     }

@@ -1,0 +1,76 @@
+package dev.singleinstance;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
+class LayeringTest {
+
+    private static final JavaClasses CODE = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.singleinstance");
+
+    @Test
+    void callsGoOneWay() {
+        layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("wiring")
+                .definedBy("dev.singleinstance.autoconfigure..")
+                .layer("aspect")
+                .definedBy("..internal.aspect")
+                .layer("scheduling")
+                .definedBy("..internal.scheduling")
+                .layer("job")
+                .definedBy("..internal.job")
+                .layer("lease")
+                .definedBy("..internal.lease")
+                .layer("store")
+                .definedBy("..internal.store")
+                .layer("stores")
+                .definedBy("..internal.store.*")
+                .layer("shared")
+                .definedBy("dev.singleinstance.internal")
+                .whereLayer("aspect")
+                .mayOnlyAccessLayers("scheduling", "job", "lease", "shared")
+                .whereLayer("scheduling")
+                .mayOnlyAccessLayers("job", "shared")
+                .whereLayer("job")
+                .mayOnlyAccessLayers("lease", "shared")
+                .whereLayer("lease")
+                .mayOnlyAccessLayers("store", "shared")
+                .whereLayer("stores")
+                .mayOnlyAccessLayers("store", "shared")
+                .whereLayer("store")
+                .mayOnlyAccessLayers("shared")
+                .whereLayer("shared")
+                .mayNotAccessAnyLayer()
+                .check(CODE);
+    }
+
+    @Test
+    void theApiNeedsOnlyTheJdk() {
+        classes()
+                .that()
+                .resideInAPackage("dev.singleinstance")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage("dev.singleinstance", "java..", "org.jspecify..")
+                .check(CODE);
+    }
+
+    @Test
+    void theRulesKnowNothingOfSpring() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..internal.job", "..internal.lease", "..internal.store..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.springframework..")
+                .check(CODE);
+    }
+}

@@ -1,0 +1,57 @@
+package dev.singleinstance.contract;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.singleinstance.testing.Core;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.TestInstance;
+
+/** What every store, on every server, must do. Two instances share the store. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class StoreContract implements ExclusiveClauses, RecordClauses {
+
+    private Core first;
+    private Core second;
+    private final Deque<AutoCloseable> started = new ArrayDeque<>();
+
+    /** Starts the servers, and returns a way to connect an instance to them. */
+    abstract Supplier<Core> startStore() throws Exception;
+
+    final <T extends AutoCloseable> T untilTheEnd(T resource) {
+        started.push(resource);
+        return resource;
+    }
+
+    @BeforeAll
+    final void connect() throws Exception {
+        Supplier<Core> instances = startStore();
+        first = instances.get();
+        second = instances.get();
+        for (Core core : List.of(first, second)) {
+            await().ignoreExceptions()
+                    .until(() -> core.store().readRecord("any").join().isEmpty());
+        }
+    }
+
+    @AfterAll
+    final void stop() throws Exception {
+        while (!started.isEmpty()) {
+            started.pop().close();
+        }
+    }
+
+    @Override
+    public final Core first() {
+        return first;
+    }
+
+    @Override
+    public final Core second() {
+        return second;
+    }
+}

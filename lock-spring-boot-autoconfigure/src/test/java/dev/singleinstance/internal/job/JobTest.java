@@ -1,0 +1,205 @@
+package dev.singleinstance.internal.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.store.memory.MemoryStore;
+import dev.singleinstance.testing.ManualTime;
+import dev.singleinstance.testing.Wire.Fate;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The rules for a firing, on a manual clock. */
+class JobTest {
+
+    private static final Trigger DELAY = new Trigger(Trigger.Kind.DELAY, Duration.ofSeconds(10));
+
+    private final ManualTime time = new ManualTime();
+    private final MemoryStore store = new MemoryStore(time);
+    private final Member a = new Member("a", store, time);
+    private final Member b = new Member("b", store, time);
+
+    private String record() {
+        return store.readRecord("job").join().orElseThrow();
+    }
+
+    @Test
+    void aRunTakesFiveRoundTripsAndASkipAtMostTwo() {
+        Run run = a.job.start(a.cron()).orElseThrow();
+        assertThat(b.fire(b.cron())).isFalse();
+        assertThat(b.wire.steps()).containsExactly("readRecord");
+        time.advance(1);
+        assertThat(b.fire(b.cron())).isFalse();
+        run.finish(null);
+        time.advance(10_000);
+
+        assertThat(a.wire.steps()).containsExactly("readRecord", "acquire", "writeRecord", "writeRecord", "release");
+        assertThat(b.wire.steps()).containsExactly("readRecord", "readRecord", "acquire");
+    }
+
+    @Test
+    void eachFixedRateHasItsOwnTick() {
+        Trigger fast = new Trigger(Trigger.Kind.RATE, Duration.ofSeconds(1));
+        Trigger slow = new Trigger(Trigger.Kind.RATE, Duration.ofSeconds(60));
+        assertThat(a.fire(a.cron())).isTrue();
+        assertThat(a.fire(a.firing(fast, time.now()))).isTrue();
+        assertThat(b.fire(b.firing(slow, time.now()))).isTrue();
+        assertThat(b.fire(b.firing(fast, time.now()))).isFalse();
+    }
+
+    @Test
+    void aFixedDelayCountsFromTheEndOfTheLastScheduledRunAnywhere() {
+        Run run = a.job.start(a.firing(DELAY, null)).orElseThrow();
+        time.advance(20_000);
+        run.finish(null);
+        time.advance(9_999);
+        assertThat(b.fire(b.firing(DELAY, null))).isFalse();
+        assertThat(b.fire(Firing.direct())).isTrue();
+        time.advance(1);
+        assertThat(b.fire(b.firing(DELAY, null))).isTrue();
+    }
+
+    @Test
+    void aFixedDelayCountsFromWhenARunWasFoundAbandoned() {
+        assertThat(a.job.start(a.firing(DELAY, null))).isPresent();
+        a.wire.cut();
+        time.jump(60_000);
+        assertThat(b.fire(b.firing(DELAY, null))).isFalse();
+        assertThat(record()).contains("outcome=abandoned");
+        time.advance(10_000);
+        assertThat(b.fire(b.firing(DELAY, null))).isTrue();
+    }
+
+    @Test
+    void aDirectCallUsesUpNoTickAndFailsLoudly() {
+        assertThat(a.fire(Firing.direct())).isTrue();
+        assertThat(a.fire(a.firing(Trigger.ONCE, null))).isTrue();
+        assertThat(a.fire(a.cron())).isTrue();
+        a.wire.cut();
+        assertThatThrownBy(() -> a.fire(Firing.direct())).isInstanceOf(LockStoreException.class);
+        time.advance(1);
+        assertThat(a.fire(a.cron())).isFalse();
+    }
+
+    @Test
+    void aHolderThatDiesBetweenLockAndTickDoesNotCostTheTick() {
+        a.dieAt("writeRecord");
+        assertThat(a.fire(a.cron())).isFalse();
+        assertThat(b.fire(b.cron())).isFalse();
+
+        time.advance(Member.TTL + 1_100);
+
+        assertThat(b.ran).hasSize(1);
+    }
+
+    @Test
+    void lookingAgainEndsOnceALockHasHadTimeToExpire() {
+        Lease other = a.core.tryLock("job", Member.TTL).orElseThrow();
+        b.fire(b.cron());
+        time.advance(10_000);
+        other.close();
+        time.advance(10_000);
+        assertThat(b.ran).isEmpty();
+        assertThat(time.isIdle()).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"acquire, 1", "acquire, 2", "writeRecord, 1", "writeRecord, 2"})
+    void aLostReplyDoesNotCostTheTick(String step, int times) {
+        a.wire.next(times, step, Fate.REPLY_LOST);
+        a.fire(a.cron());
+        time.advance(1_000);
+
+        assertThat(a.ran).hasSize(1);
+        assertThat(record()).containsOnlyOnce("outcome=").contains("outcome=succeeded");
+    }
+
+    @Test
+    void aHolderThatFreezesBeforeItsRunDoesNotStartItWithoutALease() {
+        a.wire.decide(step -> {
+            time.jump(step.equals("writeRecord") ? Member.TTL : 0);
+            return Fate.DELIVERED;
+        });
+        assertThat(a.fire(a.cron())).isFalse();
+    }
+
+    @Test
+    void theLockIsKeptUntilTheOutcomeIsWritten() {
+        Run run = a.job.start(a.cron()).orElseThrow();
+        a.wire.decide(step -> step.equals("writeRecord") ? Fate.REQUEST_LOST : Fate.DELIVERED);
+        run.finish(new IllegalStateException());
+        time.advance(3 * Member.TTL);
+        assertThat(b.core.tryLock("job", Member.TTL)).isEmpty();
+
+        a.wire.mend();
+        time.advance(500);
+
+        assertThat(record()).contains("outcome=failed");
+        assertThat(b.core.tryLock("job", Member.TTL)).isPresent();
+    }
+
+    @Test
+    void aRetryEntersItsOwnTickUnlessANewerOneHasStarted() {
+        Firing firing = a.cron();
+        a.job.start(firing).orElseThrow().finish(new IllegalStateException());
+        a.job.start(firing).orElseThrow().finish(new IllegalStateException());
+        time.advance(1);
+        assertThat(b.fire(b.cron())).isTrue();
+        assertThat(a.job.start(firing)).isEmpty();
+    }
+
+    @Test
+    void aSlowClockRepeatsNothing() {
+        Member slow = new Member("slow", store, time.skewedBy(Duration.ofHours(-1)));
+        for (int tick = 0; tick < 10; tick++) {
+            assertThat(a.fire(a.cron())).isTrue();
+            assertThat(slow.fire(slow.cron())).isFalse();
+            time.advance(60_000);
+        }
+    }
+
+    @Test
+    void aClockThatWasAYearAheadSilencesTheJobForThreeFirings() {
+        Member fast = new Member("fast", store, time.skewedBy(Duration.ofDays(365)));
+        fast.fire(fast.cron());
+        List<Boolean> ran = new ArrayList<>();
+        for (int tick = 0; tick < 5; tick++) {
+            ran.add(a.fire(a.cron()));
+            assertThat(b.fire(b.cron())).isFalse();
+            time.advance(60_000);
+        }
+        assertThat(ran).containsExactly(false, false, false, true, true);
+    }
+
+    @Test
+    void theRecordKeepsTenRunsAndFieldsThatItDoesNotKnow() {
+        store.writeRecord("job", null, "v=1 rev=7 colour=deep%20blue | id=1 by=new outcome=novel mood=fine")
+                .join();
+        new Member("a b|c", store, time).fire(a.cron());
+        assertThat(record().replaceAll("id=\\w\\w+", "id=*"))
+                .isEqualTo("v=1 rev=9 colour=deep%20blue cron=2030-01-01T00:00:00Z ended=2030-01-01T00:00:00Z"
+                        + " | id=* trigger=cron tick=2030-01-01T00:00:00Z by=a%20b%7Cc start=2030-01-01T00:00:00Z"
+                        + " outcome=succeeded end=2030-01-01T00:00:00Z"
+                        + " | id=1 by=new outcome=novel mood=fine");
+
+        IntStream.range(0, 12).forEach(call -> a.fire(Firing.direct()));
+        assertThat(record().split("\\|", -1)).hasSize(11);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"v=2 rev=1", "garbage", "", "v=1 rev=1 cron=yesterday", "v=1 rev=x"})
+    void anUnreadableRecordStopsTheJobAndIsKept(String text) {
+        store.writeRecord("job", null, text).join();
+        assertThatIllegalStateException().isThrownBy(() -> a.fire(a.cron())).withMessageContaining("'job'");
+        assertThat(record()).isEqualTo(text);
+    }
+}

@@ -1,0 +1,48 @@
+package dev.singleinstance.testing;
+
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockManager;
+import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.Job;
+import dev.singleinstance.internal.job.JobSettings;
+import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.lease.LeaseManager;
+import dev.singleinstance.internal.lease.StoreCalls;
+import dev.singleinstance.internal.store.LockStore;
+import java.time.Duration;
+import java.util.Optional;
+
+/** One instance's layers below Spring. */
+public record Core(LockStore store, LeaseManager leases, Jobs jobs) implements AutoCloseable {
+
+    public static final Duration MAX_SKEW = Duration.ofMinutes(10);
+
+    public static Core on(LockStore store, Timekeeper time, String instance) {
+        return on(store, time, instance, Duration.ofSeconds(2));
+    }
+
+    public static Core on(LockStore store, Timekeeper time, String instance, Duration timeout) {
+        StoreCalls calls = new StoreCalls(store, time, timeout);
+        LeaseManager leases = new LeaseManager(calls, time, Duration.ofSeconds(30), instance);
+        return new Core(store, leases, new Jobs(leases, calls, time, MAX_SKEW));
+    }
+
+    public LockManager locks() {
+        return leases.forApplication();
+    }
+
+    public Optional<Lease> tryLock(String name, long ttlMillis) {
+        return locks().tryAcquire(LockRequest.exclusive(name).withTtl(Duration.ofMillis(ttlMillis)));
+    }
+
+    public Job job(String name, long ttlMillis) {
+        return jobs.job(new JobSettings(LockRequest.exclusive(name).withTtl(Duration.ofMillis(ttlMillis)), true));
+    }
+
+    @Override
+    public void close() {
+        leases.close();
+        store.close();
+    }
+}

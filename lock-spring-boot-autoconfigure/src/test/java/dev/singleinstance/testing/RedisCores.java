@@ -1,0 +1,48 @@
+package dev.singleinstance.testing;
+
+import dev.singleinstance.autoconfigure.JobAutoConfiguration;
+import dev.singleinstance.autoconfigure.LockAutoConfiguration;
+import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.lease.LeaseManager;
+import dev.singleinstance.internal.store.LockStore;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+
+/** Starts instances on Redis from properties, as an application would, and stops them all at the end. */
+public final class RedisCores implements AutoCloseable {
+
+    private final List<AnnotationConfigApplicationContext> contexts = new CopyOnWriteArrayList<>();
+
+    public Core at(int port, String... properties) {
+        return with(Stream.concat(
+                        Stream.of("spring.data.redis.host=" + RedisServer.HOST, "spring.data.redis.port=" + port),
+                        Stream.of(properties))
+                .toArray(String[]::new));
+    }
+
+    /** The properties must name the servers. */
+    public Core with(String... properties) {
+        AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
+        TestPropertyValues.of(properties).applyTo(context);
+        context.register(
+                SslAutoConfiguration.class,
+                DataRedisAutoConfiguration.class,
+                LockAutoConfiguration.class,
+                JobAutoConfiguration.class);
+        context.refresh();
+        contexts.add(context);
+        return new Core(
+                context.getBean(LockStore.class), context.getBean(LeaseManager.class), context.getBean(Jobs.class));
+    }
+
+    @Override
+    public void close() {
+        contexts.forEach(AnnotationConfigApplicationContext::close);
+        contexts.clear();
+    }
+}
