@@ -1,8 +1,11 @@
 package dev.singleinstance.internal.scheduling;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.internal.Timekeeper;
 import java.lang.reflect.Method;
+import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.ObjectProvider;
@@ -11,9 +14,13 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
+import org.springframework.util.ClassUtils;
 
 /** Spring's {@code @Scheduled} processor, with tasks that know their tick for guarded methods. Others are untouched. */
 public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPostProcessor {
+
+    private static final Method STAND_IN = ClassUtils.getMethod(Runnable.class, "run");
+    private static final ThreadLocal<@Nullable Method> stoodInFor = new ThreadLocal<>();
 
     private final GuardedRegistrar registrar;
 
@@ -30,17 +37,37 @@ public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPos
     @Override
     protected void processScheduled(Scheduled scheduled, Method method, Object bean) {
         try {
-            super.processScheduled(scheduled, method, bean);
+            if (isGuarded(method) && CompletionStage.class.isAssignableFrom(method.getReturnType())) {
+                processStageMethod(scheduled, method, bean);
+            } else {
+                super.processScheduled(scheduled, method, bean);
+            }
         } finally {
             // A disabled cron and a one-shot task get a runnable that the registrar never takes.
             registrar.registering.remove();
         }
     }
 
+    /**
+     * With Reactor on the class path, where Lettuce puts it, Spring takes a stage for a reactive type and refuses the
+     * method. So it is shown a void one, and gets the real one's runnable.
+     */
+    private void processStageMethod(Scheduled scheduled, Method method, Object bean) {
+        stoodInFor.set(method);
+        try {
+            super.processScheduled(scheduled, STAND_IN, bean);
+        } catch (IllegalStateException e) {
+            throw new IllegalStateException("Could not schedule " + method, e);
+        } finally {
+            stoodInFor.remove();
+        }
+    }
+
     @Override
-    protected Runnable createRunnable(Object target, Method method, @Nullable String qualifier) {
+    protected Runnable createRunnable(Object target, Method shown, @Nullable String qualifier) {
+        Method method = shown.equals(STAND_IN) ? requireNonNull(stoodInFor.get()) : shown;
         Runnable plain = super.createRunnable(target, method, qualifier);
-        if (!AnnotatedElementUtils.hasAnnotation(method, SingleInstance.class)) {
+        if (!isGuarded(method)) {
             return plain;
         }
         // The start-up checks have refused a guarded bean without a proxy.
@@ -48,5 +75,9 @@ public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPos
         GuardedTask task = new GuardedTask((ScheduledMethodRunnable) plain, registrar);
         registrar.registering.set(task);
         return task;
+    }
+
+    private static boolean isGuarded(Method method) {
+        return AnnotatedElementUtils.hasAnnotation(method, SingleInstance.class);
     }
 }
