@@ -24,9 +24,14 @@ public final class Stamp implements MethodInterceptor {
 
     /** The firing behind an invocation. Without one, it is a direct call. */
     public static Firing firingOf(MethodInvocation invocation) {
-        return ((ProxyMethodInvocation) invocation).getUserAttribute(ATTRIBUTE) instanceof Firing firing
-                ? firing
-                : Firing.direct();
+        ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
+        if (proxied.getUserAttribute(ATTRIBUTE) instanceof Firing firing) {
+            return firing;
+        }
+        // Kept for the next attempt of a retry, which must know that this one failed.
+        Firing direct = Firing.direct();
+        proxied.setUserAttribute(ATTRIBUTE, direct);
+        return direct;
     }
 
     static void addTo(Advised proxy) {
