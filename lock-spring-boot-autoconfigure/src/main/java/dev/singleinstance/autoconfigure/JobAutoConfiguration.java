@@ -60,7 +60,7 @@ public final class JobAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    LockContext lockContext() {
+    LockContext singleInstanceLockContext() {
         return new ThreadLockContext();
     }
 }

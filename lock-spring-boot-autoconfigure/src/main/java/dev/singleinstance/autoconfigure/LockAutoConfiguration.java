@@ -16,7 +16,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.annotation.Bean;
 import org.springframework.util.ClassUtils;
 
-/** The store and the lock manager. */
+/** The store and the lock manager. Their beans avoid the plain names, which an application may have used already. */
 @AutoConfiguration
 @EnableConfigurationProperties(LockProperties.class)
 public final class LockAutoConfiguration {
@@ -29,8 +29,11 @@ public final class LockAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    LockStore lockStore(LockProperties properties, Timekeeper time, ConfigurableListableBeanFactory beans) {
+    LockStore singleInstanceLockStore(
+            LockProperties properties, Timekeeper time, ConfigurableListableBeanFactory beans) {
         Setting store = LockProperties.setting("store", properties.store());
+        // Checked for every store, so that a test on memory finds the mistake.
+        String prefix = properties.prefix();
         return switch (store.text().strip().toLowerCase(Locale.ROOT)) {
             case "redis" -> {
                 if (!ClassUtils.isPresent("io.lettuce.core.RedisClient", beans.getBeanClassLoader())
@@ -41,7 +44,7 @@ public final class LockAutoConfiguration {
                             "needs Spring Data Redis and Lettuce on the class path",
                             "Depend on lock-spring-boot-starter, and do not exclude io.lettuce:lettuce-core.");
                 }
-                yield RedisStoreFactory.create(properties, time, beans);
+                yield RedisStoreFactory.create(properties, prefix, time, beans);
             }
             case "memory" -> new MemoryStore(time);
             default -> throw store.invalid("is not a store", "Use redis, or memory for tests.");
@@ -61,7 +64,7 @@ public final class LockAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    LockManager lockManager(LeaseManager leases) {
+    LockManager singleInstanceLockManager(LeaseManager leases) {
         return leases.forApplication();
     }
 }

@@ -48,6 +48,12 @@ record LockProperties(
     }
 
     String prefix() {
+        if (keyPrefix.isBlank()) {
+            throw setting("key-prefix", keyPrefix)
+                    .invalid(
+                            "would mix locks with the application's own keys",
+                            "Give a prefix, or remove the property to get \"lock:\".");
+        }
         if (keyPrefix.contains("{") || keyPrefix.contains("}")) {
             throw setting("key-prefix", keyPrefix)
                     .invalid("has a brace, and Redis Cluster reads braces as a hash tag", "Remove the braces.");

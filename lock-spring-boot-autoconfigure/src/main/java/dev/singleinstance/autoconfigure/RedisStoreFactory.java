@@ -22,7 +22,8 @@ final class RedisStoreFactory {
 
     private RedisStoreFactory() {}
 
-    static LockStore create(LockProperties properties, Timekeeper time, ConfigurableListableBeanFactory beans) {
+    static LockStore create(
+            LockProperties properties, String prefix, Timekeeper time, ConfigurableListableBeanFactory beans) {
         String name = factoryName(properties, beans);
         Object bean = beans.getBean(name);
         if (!(bean instanceof LettuceConnectionFactory factory)) {
@@ -32,12 +33,12 @@ final class RedisStoreFactory {
                     "Set spring.data.redis.client-type=lettuce, or name a LettuceConnectionFactory bean in lock.redis.connection-factory.");
         }
         // We share its client's timer, so it must be destroyed after us.
-        beans.registerDependentBean(name, "lockStore");
+        beans.registerDependentBean(name, "singleInstanceLockStore");
         factory.start();
         AbstractRedisClient client = factory.getRequiredNativeClient();
         // Lettuce has no getter for the address that it was given. Spring Data Redis reads the same field.
         RedisURI address = (RedisURI) requireNonNull(new DirectFieldAccessor(client).getPropertyValue("redisURI"));
-        return new RedisStore(client, address, properties.prefix(), properties.timeout(), time);
+        return new RedisStore(client, address, prefix, properties.timeout(), time);
     }
 
     private static String factoryName(LockProperties properties, ConfigurableListableBeanFactory beans) {

@@ -105,7 +105,8 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
         method.refuseIf(
                 !method.isAdvised(beans.getSingleton(name), aspect),
                 "bean " + quote(name) + " has no proxy that intercepts it",
-                "Leave spring.aop.auto on, and put the annotation on the bean's own method, not on one that it implements or overrides.");
+                "Leave spring.aop.auto on, and put the annotation on the bean's own method, not on one that it "
+                        + "implements or overrides. Composed annotations may be two levels deep.");
         method.refuseIf(
                 method.isScheduled(),
                 "bean " + quote(name) + " is in a circular reference, so Spring would schedule it without its proxy",
