@@ -181,12 +181,14 @@ class FiringsTest {
         }
     }
 
-    @Test
-    void cronsThatAgreeMakeOneTickOnTheAsyncScheduler() {
-        app.with("every-second=" + EVERY_SECOND).start(TwoCrons.class, ThreadPerFiring.class);
+    /** On a pool's one thread the second firing finds the lock free, so only its tick can stop it. */
+    @ParameterizedTest
+    @ValueSource(classes = {TwoSchedulers.class, ThreadPerFiring.class})
+    void cronsThatAgreeMakeOneTick(Class<?> scheduler) {
+        app.with("every-second=" + EVERY_SECOND).start(TwoCrons.class, scheduler);
 
         List<Instant> ticks = nextTicks(2);
-        // This scheduler has already asked for the following instant when a firing starts.
+        // The asynchronous scheduler has already asked for the following instant when a firing starts.
         assertThat(ticks.get(1)).isAfter(ticks.get(0)).isBefore(Instant.now().plusMillis(100));
         assertThat(ticks).allMatch(tick -> tick.toEpochMilli() % 1000 == 0);
     }
