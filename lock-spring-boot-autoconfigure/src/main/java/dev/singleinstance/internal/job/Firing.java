@@ -1,7 +1,9 @@
 package dev.singleinstance.internal.job;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,7 @@ public final class Firing {
     private final @Nullable Instant tick;
     private final Consumer<Firing> dispatcher;
     private volatile @Nullable Throwable failure;
+    private OptionalLong lookingSince = OptionalLong.empty();
 
     /** The dispatcher has the guarded method called again with this firing, and does not wait for it. */
     public Firing(Trigger trigger, @Nullable Instant tick, Consumer<Firing> dispatcher) {
@@ -53,6 +56,16 @@ public final class Firing {
 
     void attemptEnded(@Nullable Throwable failure) {
         this.failure = failure;
+    }
+
+    synchronized boolean isLookingAgain() {
+        return lookingSince.isPresent();
+    }
+
+    /** Notes that another look is planned, and returns the time since the first was. */
+    synchronized Duration lookAgain(long nanoTime) {
+        lookingSince = OptionalLong.of(lookingSince.orElse(nanoTime));
+        return Duration.ofNanos(nanoTime - lookingSince.getAsLong());
     }
 
     void dispatch() {

@@ -32,7 +32,7 @@ public final class Job {
         this.time = time;
         this.maxSkew = maxSkew;
         this.records = new Records(name(), calls);
-        this.looks = new SecondLooks(time, leases.ttlOf(settings.request()), firing -> isDue(records.read(), firing));
+        this.looks = new SecondLooks(time, leases.ttlOf(settings.request()), records, this::isDue);
     }
 
     public String name() {
@@ -58,8 +58,8 @@ public final class Job {
                 throw e;
             }
             // Past the read, our own lock or tick may be in the store, where it keeps every peer from the tick.
-            if (record != null || looks.isLookingAt(firing)) {
-                looks.plan(firing);
+            if (record != null || firing.isLookingAgain()) {
+                looks.soon(firing);
             }
             return skip(firing, "the store failed");
         }
@@ -68,8 +68,10 @@ public final class Job {
     private Optional<Run> lockAndStart(JobRecord record, Firing firing) {
         HeldLease lease = leases.acquire(settings.request()).orElse(null);
         if (lease == null) {
-            if (!record.showsAnotherRunning(firing)) {
-                looks.plan(firing);
+            if (record.showsAnotherRunning(firing)) {
+                looks.afterExpiry(firing, record);
+            } else {
+                looks.soon(firing);
             }
             return skip(firing, "its lock is busy");
         }

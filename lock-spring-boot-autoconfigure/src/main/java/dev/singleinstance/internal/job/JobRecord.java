@@ -76,8 +76,15 @@ final class JobRecord {
         return !runs.isEmpty() && runs.get(0).has("id", firing.id());
     }
 
-    boolean showsRunning(Firing firing) {
-        return isNewestRun(firing) && isRunning(runs.get(0));
+    /** Whether the newest run of an earlier reading is still in progress. */
+    boolean showsRunning(JobRecord earlier) {
+        return hasSameNewestRun(earlier) && isRunning(runs.get(0));
+    }
+
+    /** Whether the newest run of an earlier reading is still in progress, or was abandoned. */
+    boolean showsUnfinished(JobRecord earlier) {
+        return showsRunning(earlier)
+                || (hasSameNewestRun(earlier) && runs.get(0).has("outcome", Outcome.ABANDONED.word()));
     }
 
     boolean showsAnotherRunning(Firing firing) {
@@ -108,6 +115,14 @@ final class JobRecord {
         next.set(0, runs.get(0).with("outcome", outcome.word()).with("end", millis(now)));
         boolean direct = runs.get(0).has("trigger", Trigger.DIRECT.key());
         return new JobRecord(stored, direct ? header : header.with(ENDED, millis(now)), next);
+    }
+
+    /** The attempts of one firing share an id, and differ in their start. */
+    private boolean hasSameNewestRun(JobRecord earlier) {
+        return !runs.isEmpty()
+                && Stream.of("id", "start")
+                        .allMatch(key ->
+                                runs.get(0).get(key).equals(earlier.runs.get(0).get(key)));
     }
 
     private static boolean isRunning(Fields run) {

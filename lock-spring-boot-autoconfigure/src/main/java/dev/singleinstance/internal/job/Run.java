@@ -46,7 +46,7 @@ public final class Run {
     private void conclude(Outcome outcome, Instant end) {
         try {
             JobRecord record = started;
-            while (record.showsRunning(firing)
+            while (record.showsRunning(started)
                     && records.write(record.ended(outcome, end)).isEmpty()) {
                 record = records.read();
             }

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.job;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Duration;
@@ -7,66 +9,76 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /**
- * Keeps a firing alive when its tick was neither run nor seen taken: the lock's holder may have died before it wrote
- * the tick, or one of our own steps has an unknown outcome. It looks again until the lock has had time to expire, or
- * its trigger has fired anew.
+ * Keeps a firing alive when its tick was neither run nor seen taken: the lock's holder may be dead, or one of our own
+ * steps has an unknown outcome. It looks again until the lock has had time to expire, or a newer firing takes over.
  */
 final class SecondLooks {
 
     private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
 
-    private record Look(Firing firing, long since) {}
-
     private final Timekeeper time;
     private final Duration patience;
-    private final Predicate<Firing> stillDue;
-    private final Map<Trigger, Look> pending = new ConcurrentHashMap<>();
+    private final Records records;
+    private final BiPredicate<JobRecord, Firing> isDue;
+    private final Map<Trigger, Firing> newest = new ConcurrentHashMap<>();
 
-    SecondLooks(Timekeeper time, Duration ttl, Predicate<Firing> stillDue) {
+    SecondLooks(Timekeeper time, Duration ttl, Records records, BiPredicate<JobRecord, Firing> isDue) {
         this.time = time;
         this.patience = ttl.plus(LONGEST_PAUSE);
-        this.stillDue = stillDue;
+        this.records = records;
+        this.isDue = isDue;
     }
 
-    boolean isLookingAt(Firing firing) {
-        Look look = pending.get(firing.trigger());
-        return look != null && look.firing().equals(firing);
+    /** Looks again after a pause that grows to a second. */
+    void soon(Firing firing) {
+        plan(firing, waited -> Collections.min(List.of(waited.plus(FIRST_PAUSE), LONGEST_PAUSE)), record -> true);
     }
 
-    void plan(Firing firing) {
+    /**
+     * Looks once more, when the lock of the run in progress would have expired had its holder been dead. If that run
+     * has ended properly by then, it really was in the tick's way, and the tick stays skipped.
+     */
+    void afterExpiry(Firing firing, JobRecord seen) {
+        plan(firing, patience::minus, record -> record.showsUnfinished(seen));
+    }
+
+    private void plan(Firing firing, UnaryOperator<Duration> pauseAfter, Predicate<JobRecord> condition) {
         // A retry whose attempt was skipped rethrows its failure, and whoever retries decides what happens next.
         if (!firing.trigger().repeats() || firing.failure().isPresent()) {
             return;
         }
-        Look look = pending.merge(
-                firing.trigger(),
-                new Look(firing, time.nanoTime()),
-                (old, fresh) -> old.firing().equals(firing) || isNewer(old.firing(), firing) ? old : fresh);
-        Duration waited = Duration.ofNanos(time.nanoTime() - look.since());
-        if (look.firing().equals(firing) && waited.compareTo(patience) < 0) {
-            Duration pause = Collections.min(List.of(waited.plus(FIRST_PAUSE), LONGEST_PAUSE));
-            time.offloadAfter(pause, () -> look(firing));
+        if (!firing.isLookingAgain()) {
+            newest.merge(firing.trigger(), firing, (old, fresh) -> isAfter(old, fresh) ? old : fresh);
+        }
+        Duration waited = firing.lookAgain(time.nanoTime());
+        if (waited.compareTo(patience) < 0) {
+            time.offloadAfter(pauseAfter.apply(waited), () -> look(firing, condition));
         }
     }
 
-    private void look(Firing firing) {
-        if (!isLookingAt(firing)) {
+    private void look(Firing firing, Predicate<JobRecord> condition) {
+        // Two firings of one tick both go on: the record may hold either's write.
+        Firing rival = requireNonNull(newest.get(firing.trigger()));
+        if (firing.tick().isPresent() ? isAfter(rival, firing) : !rival.equals(firing)) {
             return;
         }
         try {
-            if (stillDue.test(firing)) {
+            JobRecord record = records.read();
+            if (condition.test(record) && isDue.test(record, firing)) {
                 firing.dispatch();
             }
         } catch (LockStoreException e) {
-            plan(firing);
+            soon(firing);
         }
     }
 
-    private static boolean isNewer(Firing one, Firing other) {
+    private static boolean isAfter(Firing one, Firing other) {
         return one.tick().isPresent() && one.tick().get().isAfter(other.tick().orElseThrow());
     }
 }

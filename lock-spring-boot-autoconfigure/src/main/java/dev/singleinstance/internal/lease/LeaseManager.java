@@ -86,7 +86,8 @@ public final class LeaseManager implements AutoCloseable {
 
     void lost(HeldLease lease, LossReason reason) {
         watchdog.forget(lease);
-        log.warn("The lease on " + quote(lease.name()) + " was lost: " + reason);
+        // Logging is I/O, and this may be the watchdog's thread.
+        time.offload(() -> log.warn("The lease on " + quote(lease.name()) + " was lost: " + reason));
     }
 
     private HeldLease hold(LockRequest request, Claim claim, long sentAt) {

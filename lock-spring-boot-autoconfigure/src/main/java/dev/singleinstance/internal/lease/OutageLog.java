@@ -12,7 +12,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Says once that the store fails, and once that it is back. */
+/** Says once that the store fails, and once that it is back. It logs from a worker, so that a stalled log delays no renewal. */
 final class OutageLog {
 
     private static final Log log = LogFactory.getLog(OutageLog.class);
@@ -37,8 +37,9 @@ final class OutageLog {
         String message = "Could not " + step + " " + quote(name) + ": "
                 + Objects.requireNonNullElse(root.getMessage(), root.toString());
         if (latest.getAndSet(new Failure(step, name, root instanceof RefusedException, time.nanoTime())) == null) {
-            log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
-                    + message);
+            time.offload(() ->
+                    log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
+                            + message));
         }
         return new LockStoreException(message, failure);
     }
@@ -52,7 +53,7 @@ final class OutageLog {
         boolean comparable = !failure.refused() || failure.step().equals(step);
         boolean telling = failure.name().equals(name) || time.nanoTime() - failure.at() > QUIET_NANOS;
         if (comparable && telling && latest.compareAndSet(failure, null)) {
-            log.info("The lock store has recovered");
+            time.offload(() -> log.info("The lock store has recovered"));
         }
     }
 }

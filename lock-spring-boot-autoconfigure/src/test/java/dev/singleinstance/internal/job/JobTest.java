@@ -40,7 +40,6 @@ class JobTest {
         time.advance(1);
         assertThat(b.fire(b.cron())).isFalse();
         run.finish(null);
-        time.advance(10_000);
 
         assertThat(a.wire.steps()).containsExactly("readRecord", "acquire", "writeRecord", "writeRecord", "release");
         assertThat(b.wire.steps()).containsExactly("readRecord", "readRecord", "acquire");
@@ -99,6 +98,44 @@ class JobTest {
         time.advance(Member.TTL + 1_100);
 
         assertThat(b.ran).hasSize(1);
+    }
+
+    @Test
+    void aTickThatADeadRunWasInTheWayOfRunsOnceItsLockHasExpired() {
+        assertThat(a.job.start(a.cron())).isPresent();
+        a.wire.cut();
+        time.advance(1);
+        assertThat(b.fire(b.cron())).isFalse();
+        time.advance(Member.TTL + 1_100);
+        assertThat(b.ran).hasSize(1);
+    }
+
+    @Test
+    void aTickThatALiveRunWasInTheWayOfStaysSkipped() {
+        Run run = a.job.start(a.cron()).orElseThrow();
+        time.advance(1);
+        b.fire(b.cron());
+        run.finish(null);
+        time.advance(10 * Member.TTL);
+        assertThat(b.ran).isEmpty();
+    }
+
+    @Test
+    void aSecondFiringOfOneTickDoesNotEndTheFirstOnesLook() {
+        // Both read the record. Then one writes the tick and hears nothing, and the other fails to take the lock.
+        a.wire.decide(outer -> {
+            if (outer.equals("acquire")) {
+                a.wire.decide(step -> step.equals("writeRecord") ? Fate.REPLY_LOST : Fate.DELIVERED);
+                a.fire(a.cron());
+                a.wire.cut();
+                return Fate.REQUEST_LOST;
+            }
+            return Fate.DELIVERED;
+        });
+        a.fire(a.cron());
+        a.wire.mend();
+        time.advance(1_000);
+        assertThat(a.ran).hasSize(1);
     }
 
     @Test
