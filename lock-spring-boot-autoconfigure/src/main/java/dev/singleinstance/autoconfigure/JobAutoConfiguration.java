@@ -16,6 +16,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
@@ -46,6 +47,15 @@ public final class JobAutoConfiguration {
                 time,
                 LockProperties.setting("max-clock-skew", properties.maxClockSkew())
                         .positiveDuration());
+    }
+
+    @Bean
+    JobLifecycle lockJobLifecycle(Jobs jobs, LockProperties properties, ApplicationContext context) {
+        return new JobLifecycle(
+                jobs,
+                LockProperties.setting("shutdown-timeout", properties.shutdownTimeout())
+                        .duration(),
+                context);
     }
 
     @Bean

@@ -14,11 +14,13 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.util.ClassUtils;
 
 /** The store and the lock manager. Their beans avoid the plain names, which an application may have used already. */
 @AutoConfiguration
 @EnableConfigurationProperties(LockProperties.class)
+@ImportRuntimeHints(LockRuntimeHints.class)
 public final class LockAutoConfiguration {
 
     @Bean

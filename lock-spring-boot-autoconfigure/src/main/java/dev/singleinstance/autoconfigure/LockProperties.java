@@ -17,6 +17,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param keyPrefix Start of every key. It separates fleets that share a store.
  * @param instanceId Name of this instance as shown to operators. Defaults to the host and process id.
  * @param commandTimeout Limit on every call to the store, connecting included.
+ * @param shutdownTimeout How long running jobs may take to finish at shutdown, before they are interrupted.
  * @param maxClockSkew How far a job's record may be ahead of this instance's clock before a clock counts as wrong.
  * @param jobs Overrides of a job's annotation, keyed by the job's name and the attribute, such as billing-run.ttl.
  * @param redis Settings of the Redis store.
@@ -28,6 +29,7 @@ record LockProperties(
         @DefaultValue("lock:") String keyPrefix,
         @Nullable String instanceId,
         @DefaultValue("2s") String commandTimeout,
+        @DefaultValue("20s") String shutdownTimeout,
         @DefaultValue("10m") String maxClockSkew,
         @DefaultValue Map<String, String> jobs,
         @DefaultValue Redis redis) {
@@ -36,8 +38,19 @@ record LockProperties(
      * The {@code lock.redis.*} properties.
      *
      * @param connectionFactory Name of the LettuceConnectionFactory bean to connect like. Defaults to the primary one.
+     * @param minReplicas Replicas that must confirm a grant, a renewal and a tick before it counts.
      */
-    record Redis(@Nullable String connectionFactory) {}
+    record Redis(
+            @Nullable String connectionFactory,
+            @DefaultValue("0") int minReplicas) {
+
+        Redis {
+            if (minReplicas < 0) {
+                throw setting("redis.min-replicas", Integer.toString(minReplicas))
+                        .invalid("is negative", "Use 0, or the number of replicas that must confirm a grant.");
+            }
+        }
+    }
 
     static Setting setting(String property, String text) {
         return new Setting("Property lock." + property, text);

@@ -16,12 +16,13 @@ interface RecordClauses extends TwoInstances {
         String job = freshName();
         LockStore store = first().store();
         assertThat(store.readRecord(job).join()).isEmpty();
-        assertThat(store.writeRecord(job, "absent", "one").join()).isFalse();
-        assertThat(store.writeRecord(job, null, "é one").join()).isTrue();
-        assertThat(store.writeRecord(job, null, "two").join()).isFalse();
-        assertThat(store.writeRecord(job, "stale", "two").join()).isFalse();
+        assertThat(store.writeRecord(job, "absent", "one", true).join()).isFalse();
+        assertThat(store.writeRecord(job, null, "é one", true).join()).isTrue();
+        assertThat(store.writeRecord(job, null, "two", true).join()).isFalse();
+        assertThat(store.writeRecord(job, "stale", "two", true).join()).isFalse();
         assertThat(second().store().readRecord(job).join()).contains("é one");
-        assertThat(second().store().writeRecord(job, "é one", "two").join()).isTrue();
+        assertThat(second().store().writeRecord(job, "é one", "two", true).join())
+                .isTrue();
         assertThat(store.readRecord(job).join()).contains("two");
     }
 

@@ -22,17 +22,29 @@ public final class Job {
     private final LeaseManager leases;
     private final Timekeeper time;
     private final Duration maxSkew;
+    private final ActiveRuns active;
     private final Records records;
     private final SecondLooks looks;
     private final SkewWatch skew = new SkewWatch();
 
-    Job(JobSettings settings, LeaseManager leases, StoreCalls calls, Timekeeper time, Duration maxSkew) {
+    Job(
+            JobSettings settings,
+            LeaseManager leases,
+            StoreCalls calls,
+            Timekeeper time,
+            Duration maxSkew,
+            ActiveRuns active) {
+        this.active = active;
         this.settings = settings;
         this.leases = leases;
         this.time = time;
         this.maxSkew = maxSkew;
         this.records = new Records(name(), calls);
-        this.looks = new SecondLooks(time, leases.ttlOf(settings.request()), records, this::isDue);
+        this.looks = new SecondLooks(
+                time,
+                leases.ttlOf(settings.request()),
+                records,
+                (record, firing) -> active.takesTicks() && isDue(record, firing));
     }
 
     public String name() {
@@ -49,6 +61,23 @@ public final class Job {
      * @throws LockStoreException only for a direct call
      */
     public Optional<Run> start(Firing firing) {
+        if (!active.enter(firing)) {
+            // A context that starts again resumes its scheduler a moment before us.
+            looks.once(firing);
+            return skip(firing, "the application is shutting down");
+        }
+        Optional<Run> run = Optional.empty();
+        try {
+            run = readAndStart(firing);
+            return run;
+        } finally {
+            if (run.isEmpty()) {
+                active.leave();
+            }
+        }
+    }
+
+    private Optional<Run> readAndStart(Firing firing) {
         JobRecord record = null;
         try {
             record = records.read();
@@ -60,6 +89,8 @@ public final class Job {
             // Past the read, our own lock or tick may be in the store, where it keeps every peer from the tick.
             if (record != null || firing.isLookingAgain()) {
                 looks.soon(firing);
+            } else {
+                looks.once(firing);
             }
             return skip(firing, "the store failed");
         }
@@ -75,13 +106,16 @@ public final class Job {
             }
             return skip(firing, "its lock is busy");
         }
+        active.holds(lease, firing);
         Optional<Run> run = Optional.empty();
         try {
-            run = writeTick(record, firing, lease).map(started -> new Run(firing, lease, started, records, time));
+            run = writeTick(record, firing, lease)
+                    .map(started -> new Run(firing, lease, started, records, active, time));
             return run.isPresent() ? run : skip(firing, "its tick is taken");
         } finally {
             if (run.isEmpty()) {
                 lease.close();
+                active.released(lease);
             }
         }
     }

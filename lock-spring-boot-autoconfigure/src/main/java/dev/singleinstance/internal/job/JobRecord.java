@@ -87,8 +87,12 @@ final class JobRecord {
                 || (hasSameNewestRun(earlier) && runs.get(0).has("outcome", Outcome.ABANDONED.word()));
     }
 
+    boolean hasRunInProgress() {
+        return !runs.isEmpty() && isRunning(runs.get(0));
+    }
+
     boolean showsAnotherRunning(Firing firing) {
-        return !runs.isEmpty() && !isNewestRun(firing) && isRunning(runs.get(0));
+        return hasRunInProgress() && !isNewestRun(firing);
     }
 
     /** A firing that enters again replaces its own run. */

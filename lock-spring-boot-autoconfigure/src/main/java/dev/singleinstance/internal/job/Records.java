@@ -34,7 +34,7 @@ final class Records {
     /** The record as now stored, or empty if it changed since it was read. */
     Optional<JobRecord> write(JobRecord changed) {
         JobRecord next = changed.nextRevision();
-        return calls.writeRecord(job, changed.stored(), requireNonNull(next.stored()))
+        return calls.writeRecord(job, changed.stored(), requireNonNull(next.stored()), next.hasRunInProgress())
                 ? Optional.of(next)
                 : Optional.empty();
     }

@@ -4,6 +4,7 @@ import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
+import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.HeldLease;
 import java.time.Duration;
@@ -20,9 +21,11 @@ public final class Run {
     private final HeldLease lease;
     private final JobRecord started;
     private final Records records;
+    private final ActiveRuns active;
     private final Timekeeper time;
 
-    Run(Firing firing, HeldLease lease, JobRecord started, Records records, Timekeeper time) {
+    Run(Firing firing, HeldLease lease, JobRecord started, Records records, ActiveRuns active, Timekeeper time) {
+        this.active = active;
         this.firing = firing;
         this.lease = lease;
         this.started = started;
@@ -37,8 +40,9 @@ public final class Run {
     /** Writes the outcome, then releases. Throws nothing. */
     public void finish(@Nullable Throwable failure) {
         firing.attemptEnded(failure);
-        Outcome outcome =
-                lease.loss().isPresent() ? Outcome.LOST : failure == null ? Outcome.SUCCEEDED : Outcome.FAILED;
+        Outcome outcome = lease.loss()
+                .map(reason -> reason == LossReason.SHUTDOWN ? Outcome.ABANDONED : Outcome.LOST)
+                .orElse(failure == null ? Outcome.SUCCEEDED : Outcome.FAILED);
         conclude(outcome, time.now());
     }
 
@@ -59,5 +63,7 @@ public final class Run {
             LogFactory.getLog(Run.class).error("Could not write the outcome of job " + quote(lease.name()), e);
         }
         lease.close();
+        active.released(lease);
+        active.leave();
     }
 }

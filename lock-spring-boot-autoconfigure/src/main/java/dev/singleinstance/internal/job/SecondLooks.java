@@ -1,7 +1,5 @@
 package dev.singleinstance.internal.job;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Duration;
@@ -48,6 +46,13 @@ final class SecondLooks {
         plan(firing, patience::minus, record -> record.showsUnfinished(seen));
     }
 
+    /** Looks once, over a new connection: the old one may have died without the store being down. */
+    void once(Firing firing) {
+        if (firing.trigger().repeats() && firing.failure().isEmpty()) {
+            time.offloadAfter(FIRST_PAUSE, () -> look(firing, record -> true));
+        }
+    }
+
     private void plan(Firing firing, UnaryOperator<Duration> pauseAfter, Predicate<JobRecord> condition) {
         // A retry whose attempt was skipped rethrows its failure, and whoever retries decides what happens next.
         if (!firing.trigger().repeats() || firing.failure().isPresent()) {
@@ -64,7 +69,7 @@ final class SecondLooks {
 
     private void look(Firing firing, Predicate<JobRecord> condition) {
         // Two firings of one tick both go on: the record may hold either's write.
-        Firing rival = requireNonNull(newest.get(firing.trigger()));
+        Firing rival = firing.isLookingAgain() ? newest.getOrDefault(firing.trigger(), firing) : firing;
         if (firing.tick().isPresent() ? isAfter(rival, firing) : !rival.equals(firing)) {
             return;
         }
@@ -74,7 +79,9 @@ final class SecondLooks {
                 firing.dispatch();
             }
         } catch (LockStoreException e) {
-            soon(firing);
+            if (firing.isLookingAgain()) {
+                soon(firing);
+            }
         }
     }
 

@@ -33,8 +33,9 @@ public final class StoreCalls {
     }
 
     /** False can also mean that this very write took effect and its reply was lost, so the caller reads again. */
-    public boolean writeRecord(String job, @Nullable String expected, String next) {
-        return blocking("write the record of", job, call -> call.await(store.writeRecord(job, expected, next)));
+    public boolean writeRecord(String job, @Nullable String expected, String next, boolean startsRun) {
+        return blocking(
+                "write the record of", job, call -> call.await(store.writeRecord(job, expected, next, startsRun)));
     }
 
     /** If the lock was granted, the monotonic time from before the request was sent. */

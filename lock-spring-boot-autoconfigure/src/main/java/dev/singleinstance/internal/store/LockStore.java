@@ -22,8 +22,11 @@ public interface LockStore extends AutoCloseable {
     /** Reads a job's record from the primary. */
     CompletableFuture<Optional<String>> readRecord(String job);
 
-    /** Replaces a job's record if it equals {@code expected}, where null stands for no record. */
-    CompletableFuture<Boolean> writeRecord(String job, @Nullable String expected, String next);
+    /**
+     * Replaces a job's record if it equals {@code expected}, where null stands for no record. A write that starts a run
+     * must be as safe from a failover as a grant is.
+     */
+    CompletableFuture<Boolean> writeRecord(String job, @Nullable String expected, String next, boolean startsRun);
 
     @Override
     void close();

@@ -219,7 +219,7 @@ class JobTest {
 
     @Test
     void theRecordKeepsTenRunsAndFieldsThatItDoesNotKnow() {
-        store.writeRecord("job", null, "v=1 rev=7 colour=deep%20blue | id=1 by=new outcome=novel mood=fine")
+        store.writeRecord("job", null, "v=1 rev=7 colour=deep%20blue | id=1 by=new outcome=novel mood=fine", true)
                 .join();
         new Member("a b|c", store, time).fire(a.cron());
         assertThat(record().replaceAll("id=\\w\\w+", "id=*"))
@@ -235,7 +235,7 @@ class JobTest {
     @ParameterizedTest
     @ValueSource(strings = {"v=2 rev=1", "garbage", "", "v=1 rev=1 cron=yesterday", "v=1 rev=x"})
     void anUnreadableRecordStopsTheJobAndIsKept(String text) {
-        store.writeRecord("job", null, text).join();
+        store.writeRecord("job", null, text, true).join();
         assertThatIllegalStateException().isThrownBy(() -> a.fire(a.cron())).withMessageContaining("'job'");
         assertThat(record()).isEqualTo(text);
     }

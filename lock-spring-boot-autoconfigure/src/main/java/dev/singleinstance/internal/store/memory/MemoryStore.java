@@ -49,7 +49,8 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public synchronized CompletableFuture<Boolean> writeRecord(String job, @Nullable String expected, String next) {
+    public synchronized CompletableFuture<Boolean> writeRecord(
+            String job, @Nullable String expected, String next, boolean startsRun) {
         boolean matches = Objects.equals(records.get(job), expected);
         if (matches) {
             records.put(job, next);

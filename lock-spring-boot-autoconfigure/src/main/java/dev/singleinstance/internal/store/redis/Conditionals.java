@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.store.redis;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.singleinstance.internal.store.redis.Ways.Way;
 import java.time.Duration;
 import java.util.List;
@@ -43,7 +45,12 @@ final class Conditionals {
     }
 
     CompletableFuture<Boolean> extend(Exchange redis, String key, String expected, Duration ttl) {
-        return extend.run(redis, new Change(key, expected, Long.toString(ttl.toMillis())))
+        String millis = Long.toString(ttl.toMillis());
+        return extend.run(redis, new Change(key, expected, millis))
+                // A server at maxmemory refuses every SET, but not the script's PEXPIRE.
+                .exceptionallyCompose(failure -> Errors.of(failure).startsWith("OOM")
+                        ? EXTEND.run(redis, List.of(key), expected, millis)
+                        : failedFuture(failure))
                 .thenApply(Reply::applied);
     }
 

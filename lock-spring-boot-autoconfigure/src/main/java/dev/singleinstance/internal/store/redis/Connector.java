@@ -11,21 +11,21 @@ import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
-import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
-import io.lettuce.core.resource.EventLoopGroupProvider;
+import io.lettuce.core.resource.DefaultClientResources;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /**
- * Opens connections with the application client's credentials, TLS and socket options, but on our own I/O thread and
+ * Opens connections with the application client's credentials, TLS and socket options, but on our own I/O threads and
  * without Lettuce's reconnection, which would queue commands during an outage and replay them after it.
  */
 final class Connector implements AutoCloseable {
 
-    private final EventLoopGroupProvider ioThread =
-            new DefaultEventLoopGroupProvider(1, pool -> new DefaultThreadFactory("lock-redis", true));
     private final ClientResources resources;
     private final RedisClient client;
     private final Duration timeout;
@@ -36,9 +36,9 @@ final class Connector implements AutoCloseable {
         this.time = time;
         ClientResources shared = application.getResources();
         resources = ClientResources.builder()
-                .eventLoopGroupProvider(ioThread)
-                .eventExecutorGroup(shared.eventExecutorGroup())
-                .timer(shared.timer())
+                .threadFactoryProvider(pool -> new DefaultThreadFactory("lock-redis", true))
+                .ioThreadPoolSize(DefaultClientResources.MIN_IO_THREADS)
+                .computationThreadPoolSize(DefaultClientResources.MIN_COMPUTATION_THREADS)
                 .addressResolverGroup(shared.addressResolverGroup())
                 .socketAddressResolver(shared.socketAddressResolver())
                 .nettyCustomizer(shared.nettyCustomizer())
@@ -60,7 +60,28 @@ final class Connector implements AutoCloseable {
                 .build());
     }
 
-    CompletableFuture<Link> connect(RedisURI address) {
+    /** Of several addresses, takes the first that says it is a primary. */
+    CompletableFuture<Link> connectToPrimary(List<RedisURI> addresses) {
+        if (addresses.size() == 1) {
+            return connect(addresses.get(0));
+        }
+        CompletableFuture<Link> primary = new CompletableFuture<>();
+        for (RedisURI address : addresses) {
+            var unused = connect(address)
+                    .thenCompose(link -> link.send(List.of("ROLE")).whenComplete((role, failure) -> {
+                        if (failure != null || !role.text().equals(Optional.of("master")) || !primary.complete(link)) {
+                            link.retire();
+                        }
+                    }));
+        }
+        time.schedule(
+                timeout,
+                () -> primary.completeExceptionally(
+                        new TimeoutException("no listed server answered ROLE as a primary")));
+        return primary;
+    }
+
+    private CompletableFuture<Link> connect(RedisURI address) {
         // Off the caller's thread, which may be the watchdog's: Lettuce loads classes and key stores before it returns.
         return completedFuture(copy(address))
                 .thenComposeAsync(uri -> client.connectAsync(StringCodec.UTF8, uri), time::offload)
@@ -86,7 +107,6 @@ final class Connector implements AutoCloseable {
     @Override
     public void close() {
         client.shutdown(Duration.ZERO, timeout);
-        var unusedResources = resources.shutdown(0, timeout.toMillis(), TimeUnit.MILLISECONDS);
-        ioThread.shutdown(0, timeout.toMillis(), TimeUnit.MILLISECONDS).awaitUninterruptibly(timeout.toMillis());
+        resources.shutdown(0, timeout.toMillis(), TimeUnit.MILLISECONDS).awaitUninterruptibly(timeout.toMillis());
     }
 }

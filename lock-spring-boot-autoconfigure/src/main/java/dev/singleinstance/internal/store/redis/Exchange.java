@@ -1,33 +1,45 @@
 package dev.singleinstance.internal.store.redis;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The commands of one store step. Once the caller has given up on the step, it sends no more. */
+/** The commands of one store step, all on one key's slot. Once the caller has given up on the step, it sends no more. */
 final class Exchange {
 
-    private final Supplier<CompletableFuture<Link>> route;
+    private static final int MAX_REDIRECTIONS = 3;
+
+    private final Topology topology;
+    private final String key;
+    private final boolean waitsForReplicas;
     private boolean abandoned;
     private @Nullable Link used;
     private long repliesBefore;
+    private @Nullable Consumer<Exchange> undo;
 
-    private Exchange(Supplier<CompletableFuture<Link>> route) {
-        this.route = route;
+    private Exchange(Topology topology, String key, boolean waitsForReplicas) {
+        this.topology = topology;
+        this.key = key;
+        this.waitsForReplicas = waitsForReplicas;
     }
 
     static <T> CompletableFuture<T> run(
-            Supplier<CompletableFuture<Link>> route, Function<Exchange, CompletableFuture<T>> step) {
-        Exchange exchange = new Exchange(route);
+            Topology topology, String key, boolean waitsForReplicas, Function<Exchange, CompletableFuture<T>> step) {
+        Exchange exchange = new Exchange(topology, key, waitsForReplicas);
         CompletableFuture<T> result = step.apply(exchange).copy();
         var unused = result.whenComplete((value, failure) -> {
             if (result.isCancelled()) {
                 exchange.abandon();
+            }
+            if (failure != null) {
+                topology.doubt();
             }
         });
         return result;
@@ -38,22 +50,61 @@ final class Exchange {
     }
 
     CompletableFuture<Reply> send(List<String> words) {
-        return route.get().thenCompose(link -> sendOn(link, words));
+        return sendTo(topology.nodeFor(key), false, words, MAX_REDIRECTIONS);
     }
 
-    private synchronized CompletableFuture<Reply> sendOn(Link link, List<String> words) {
+    /**
+     * Fails unless that many replicas have the step's last write. Only the connection that wrote can tell: on any other,
+     * {@code WAIT} confirms at once.
+     */
+    CompletableFuture<?> confirm(int replicas) {
+        return lastUsed().confirmations().await(replicas);
+    }
+
+    /** If the caller gives up, sends these commands on the same connection, where they cannot overtake the step's own. */
+    synchronized void ifAbandoned(Consumer<Exchange> undo) {
+        this.undo = undo;
+    }
+
+    private CompletableFuture<Reply> sendTo(Node node, boolean asking, List<String> words, int redirectionsLeft) {
+        return node.link(waitsForReplicas)
+                .thenCompose(link -> sendOn(link, asking, words))
+                .exceptionallyCompose(failure -> {
+                    String error = Errors.of(failure);
+                    if (redirectionsLeft == 0 || !(error.startsWith("MOVED ") || error.startsWith("ASK "))) {
+                        return failedFuture(failure);
+                    }
+                    topology.doubt();
+                    Node target = topology.nodeAt(error.substring(error.lastIndexOf(' ') + 1));
+                    return sendTo(target, error.startsWith("ASK "), words, redirectionsLeft - 1);
+                });
+    }
+
+    private synchronized CompletableFuture<Reply> sendOn(Link link, boolean asking, List<String> words) {
         if (abandoned) {
             return failedFuture(new CancellationException());
         }
         used = link;
         repliesBefore = link.replies();
+        if (asking) {
+            var unused = link.send(List.of("ASKING"));
+        }
         return link.send(words);
+    }
+
+    private synchronized Link lastUsed() {
+        return requireNonNull(used);
     }
 
     private synchronized void abandon() {
         abandoned = true;
-        if (used != null && used.replies() == repliesBefore) {
-            used.retire();
+        Link link = used;
+        if (link == null) {
+            return;
         }
+        if (undo != null) {
+            undo.accept(new Exchange(new Topology.Single(new Node(() -> completedFuture(link))), key, false));
+        }
+        link.retireIfSilentSince(repliesBefore);
     }
 }

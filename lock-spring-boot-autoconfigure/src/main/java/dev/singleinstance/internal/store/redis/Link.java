@@ -19,6 +19,8 @@ import java.util.concurrent.atomic.AtomicLong;
 /** One TCP connection, from its handshake to its end. Commands on it run in order, and at most once. */
 final class Link {
 
+    private static final Duration IDLE = Duration.ofSeconds(5);
+
     private record Keyword(String word) implements ProtocolKeyword {
 
         @Override
@@ -35,6 +37,7 @@ final class Link {
     private final StatefulRedisConnection<String, String> connection;
     private final Duration timeout;
     private final Timekeeper time;
+    private final Confirmations confirmations;
     private final AtomicLong replies = new AtomicLong();
     private final AtomicBoolean retired = new AtomicBoolean();
 
@@ -42,6 +45,9 @@ final class Link {
         this.connection = connection;
         this.timeout = timeout;
         this.time = time;
+        // A third, so that a step and its repeat can both learn of missing replicas in time.
+        this.confirmations = new Confirmations(this, timeout.dividedBy(3));
+        time.schedule(IDLE, () -> keepAlive(0));
     }
 
     CompletableFuture<Reply> send(List<String> words) {
@@ -66,6 +72,16 @@ final class Link {
         return replies.get();
     }
 
+    Confirmations confirmations() {
+        return confirmations;
+    }
+
+    void retireIfSilentSince(long repliesBefore) {
+        if (replies.get() == repliesBefore) {
+            retire();
+        }
+    }
+
     boolean isUsable() {
         return !retired.get() && connection.isOpen();
     }
@@ -77,6 +93,20 @@ final class Link {
                 var unused = connection.closeAsync();
             });
         }
+    }
+
+    /** A firewall that drops an idle connection tells nobody. It must not be a nightly job that finds out. */
+    private void keepAlive(long repliesBefore) {
+        if (!isUsable()) {
+            retire();
+            return;
+        }
+        long now = replies.get();
+        if (now == repliesBefore) {
+            var unused = send(List.of("PING"));
+            time.schedule(timeout, () -> retireIfSilentSince(now));
+        }
+        time.schedule(IDLE, () -> keepAlive(now));
     }
 
     private Throwable failed(Throwable failure) {

@@ -1,40 +1,34 @@
 package dev.singleinstance.internal.store.redis;
 
-import io.lettuce.core.RedisURI;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
-/** One server, or the primary that Sentinel names. It connects on demand, one attempt at a time. */
+/**
+ * One primary. It connects on demand, one attempt at a time. Steps that wait for replicas get a connection of their own,
+ * because {@code WAIT} blocks all that follows it.
+ */
 final class Node {
 
-    private final Connector connector;
-    private final RedisURI address;
-    private @Nullable CompletableFuture<Link> current;
+    private final Supplier<CompletableFuture<Link>> connect;
+    private final Map<Boolean, CompletableFuture<Link>> links = new HashMap<>();
 
-    Node(Connector connector, RedisURI address) {
-        this.connector = connector;
-        this.address = address;
+    Node(Supplier<CompletableFuture<Link>> connect) {
+        this.connect = connect;
     }
 
-    synchronized CompletableFuture<Link> link() {
-        if (current == null || isSpent(current)) {
-            current = connector.connect(address);
+    synchronized CompletableFuture<Link> link(boolean waitsForReplicas) {
+        CompletableFuture<Link> current = links.get(waitsForReplicas);
+        if (current == null || current.isCompletedExceptionally() || isSpent(current)) {
+            current = connect.get();
+            links.put(waitsForReplicas, current);
         }
         return current;
     }
 
     private static boolean isSpent(CompletableFuture<Link> attempt) {
-        if (!attempt.isDone()) {
-            return false;
-        }
-        if (attempt.isCompletedExceptionally()) {
-            return true;
-        }
-        Link link = attempt.join();
-        if (link.isUsable()) {
-            return false;
-        }
-        link.retire();
-        return true;
+        return attempt.isDone()
+                && (attempt.isCompletedExceptionally() || !attempt.join().isUsable());
     }
 }

@@ -1,58 +1,109 @@
 package dev.singleinstance.internal.store.redis;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
-import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The store's steps as Redis commands. */
 public final class RedisStore implements LockStore {
 
-    private final Keys keys;
-    private final Connector connector;
-    private final Node node;
-    private final Conditionals conditionals = new Conditionals();
+    private static final Log log = LogFactory.getLog(RedisStore.class);
+    private static final Pattern EVICTING_POLICY = Pattern.compile("maxmemory_policy:(?!noeviction)(\\S+)");
 
-    public RedisStore(
-            AbstractRedisClient application, RedisURI address, String keyPrefix, Duration timeout, Timekeeper time) {
-        keys = new Keys(keyPrefix);
-        connector = new Connector(application, timeout, time);
-        node = new Node(connector, address);
-        var unused = node.link();
+    private final Keys keys;
+    private final int minReplicas;
+    private final Timekeeper time;
+    private final Connector connector;
+    private final Conditionals conditionals = new Conditionals();
+    private final CompletableFuture<Link> firstLink = new CompletableFuture<>();
+    private final Topology topology;
+
+    /** Starts to connect, and does not wait. */
+    public RedisStore(Deployment deployment, String keyPrefix, int minReplicas, Duration timeout, Timekeeper time) {
+        this.keys = new Keys(keyPrefix);
+        this.minReplicas = minReplicas;
+        this.time = time;
+        this.connector = new Connector(deployment.client(), timeout, time);
+        this.topology = deployment.isCluster()
+                ? new ClusterTopology(
+                        deployment.addresses(), connector, address -> node(List.of(address)), timeout, time)
+                : new Topology.Single(node(deployment.addresses()));
+        var unusedCheck = firstLink.thenAccept(this::inspect);
+        var unusedLink = topology.nodeFor("").link(false);
     }
 
     @Override
     public CompletableFuture<Boolean> acquire(Claim claim) {
         String key = keys.lock(claim.name());
         String ttl = Long.toString(claim.ttl().toMillis());
-        return step(
-                redis -> redis.send("SET", key, claim.token(), "NX", "PX", ttl).thenApply(Reply::applied));
+        return confirmedStep(key, redis -> {
+            redis.ifAbandoned(behind -> {
+                var unused = conditionals.delete(behind, key, claim.token());
+            });
+            return redis.send("SET", key, claim.token(), "NX", "PX", ttl).thenApply(Reply::applied);
+        });
     }
 
     @Override
     public CompletableFuture<Boolean> renew(Claim claim) {
-        return step(redis -> conditionals.extend(redis, keys.lock(claim.name()), claim.token(), claim.ttl()));
+        String key = keys.lock(claim.name());
+        return confirmedStep(key, redis -> conditionals.extend(redis, key, claim.token(), claim.ttl()));
     }
 
     @Override
     public CompletableFuture<?> release(Claim claim) {
-        return step(redis -> conditionals.delete(redis, keys.lock(claim.name()), claim.token()));
+        String key = keys.lock(claim.name());
+        return step(key, redis -> conditionals.delete(redis, key, claim.token()));
     }
 
     @Override
     public CompletableFuture<Optional<String>> readRecord(String job) {
-        return step(redis -> redis.send("GET", keys.record(job)).thenApply(Reply::text));
+        String key = keys.record(job);
+        return step(key, redis -> redis.send("GET", key).thenApply(Reply::text));
     }
 
     @Override
-    public CompletableFuture<Boolean> writeRecord(String job, @Nullable String expected, String next) {
-        return step(redis -> conditionals.replace(redis, keys.record(job), expected, next));
+    public CompletableFuture<Boolean> writeRecord(
+            String job, @Nullable String expected, String next, boolean startsRun) {
+        String key = keys.record(job);
+        if (!startsRun || minReplicas == 0) {
+            return step(key, redis -> conditionals.replace(redis, key, expected, next));
+        }
+        Function<Exchange, CompletableFuture<Boolean>> undo = redis -> expected == null
+                ? conditionals.delete(redis, key, next)
+                : conditionals.replace(redis, key, next, expected);
+        return Exchange.run(
+                topology,
+                key,
+                true,
+                redis -> conditionals.replace(redis, key, expected, next).thenCompose(written -> {
+                    if (!written) {
+                        return completedFuture(false);
+                    }
+                    // Only a write that is known to be ours is undone. Otherwise a late undo could take back a repeat
+                    // that counted.
+                    redis.ifAbandoned(behind -> {
+                        var unused = undo.apply(behind);
+                    });
+                    return redis.confirm(minReplicas)
+                            .thenApply(confirmed -> true)
+                            .exceptionallyCompose(
+                                    failure -> undo.apply(redis).thenCompose(undone -> failedFuture(failure)));
+                }));
     }
 
     @Override
@@ -60,7 +111,48 @@ public final class RedisStore implements LockStore {
         connector.close();
     }
 
-    private <T> CompletableFuture<T> step(Function<Exchange, CompletableFuture<T>> step) {
-        return Exchange.run(node::link, step);
+    private <T> CompletableFuture<T> step(String key, Function<Exchange, CompletableFuture<T>> step) {
+        return Exchange.run(topology, key, false, step);
+    }
+
+    /** A step whose success counts only once the replicas have it. */
+    private CompletableFuture<Boolean> confirmedStep(String key, Function<Exchange, CompletableFuture<Boolean>> step) {
+        if (minReplicas == 0) {
+            return step(key, step);
+        }
+        return Exchange.run(
+                topology,
+                key,
+                true,
+                redis -> step.apply(redis)
+                        .thenCompose(done -> done
+                                ? redis.confirm(minReplicas).thenApply(confirmed -> true)
+                                : completedFuture(false)));
+    }
+
+    private Node node(List<RedisURI> addresses) {
+        return new Node(() -> connector.connectToPrimary(addresses).thenApply(link -> {
+            firstLink.complete(link);
+            return link;
+        }));
+    }
+
+    /** Runs when Redis is first reached. A user who may not ask for INFO gets no warning. */
+    private void inspect(Link link) {
+        var unusedInfo = link.send(List.of("INFO", "memory"))
+                .thenAcceptAsync(
+                        reply -> {
+                            Matcher policy =
+                                    EVICTING_POLICY.matcher(reply.text().orElse(""));
+                            if (policy.find()) {
+                                log.warn(
+                                        "Redis has maxmemory-policy " + policy.group(1)
+                                                + ", so it can evict a lock that is held, and a job can"
+                                                + " then run twice. Set noeviction, or give locks their own Redis with lock.redis.connection-factory.");
+                            }
+                        },
+                        time::offload);
+        // Finds the release command now: an undo sent to a server that has stopped answering cannot try several.
+        var unusedProbe = release(new Claim("probe", Duration.ZERO, "nobody"));
     }
 }

@@ -15,6 +15,10 @@ record Reply(List<String> values) {
         return values.isEmpty() ? Optional.empty() : Optional.of(values.get(0));
     }
 
+    long number() {
+        return Long.parseLong(values.get(0));
+    }
+
     /** Whether a conditional command took effect: {@code OK} or 1, and not nil or 0. */
     boolean applied() {
         return !values.isEmpty() && !values.get(0).equals("0");

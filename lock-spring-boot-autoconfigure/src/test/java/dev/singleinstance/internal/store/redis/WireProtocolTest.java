@@ -81,10 +81,11 @@ class WireProtocolTest {
             assertThat(server.commands().get("lock:billing-run")).isEqualTo("tok");
 
             server.commands().del("lock:billing-run");
-            assertThat(job.start(tick(1))).isPresent();
+            Run run = job.start(tick(1)).orElseThrow();
             assertThat(server.commands()
                             .set("lock:billing-run", "tok", SetArgs.Builder.nx().px(30_000)))
                     .isNull();
+            run.finish(null);
         }
     }
 

@@ -1,0 +1,77 @@
+package dev.singleinstance.internal.job;
+
+import static dev.singleinstance.internal.Text.quote;
+
+import dev.singleinstance.LossReason;
+import dev.singleinstance.internal.lease.HeldLease;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/** The runs of this instance, each from its first store call until its release, so that shutdown can wait for them. */
+final class ActiveRuns {
+
+    private final Set<HeldLease> leases = new HashSet<>();
+    private int count;
+    private boolean closing;
+    private boolean cutShort;
+
+    synchronized void open() {
+        closing = false;
+        cutShort = false;
+    }
+
+    synchronized void refuseTicks() {
+        closing = true;
+    }
+
+    synchronized boolean takesTicks() {
+        return !closing;
+    }
+
+    /** A direct call is let in while closing, since it takes no tick and its caller may be a shutdown hook. */
+    synchronized boolean enter(Firing firing) {
+        if (closing && !firing.isDirect()) {
+            return false;
+        }
+        count++;
+        return true;
+    }
+
+    synchronized void holds(HeldLease lease, Firing firing) {
+        leases.add(lease);
+        if (cutShort && !firing.isDirect()) {
+            lease.lose(LossReason.SHUTDOWN);
+        }
+    }
+
+    synchronized void released(HeldLease lease) {
+        leases.remove(lease);
+    }
+
+    synchronized void leave() {
+        count--;
+        notifyAll();
+    }
+
+    /** Tells every run that its lease is over. Each still releases by itself, once its method has returned. */
+    synchronized List<String> cutShort() {
+        cutShort = true;
+        leases.forEach(lease -> lease.lose(LossReason.SHUTDOWN));
+        return names();
+    }
+
+    synchronized List<String> names() {
+        return leases.stream().map(lease -> quote(lease.name())).sorted().toList();
+    }
+
+    synchronized boolean awaitNone(Duration limit) throws InterruptedException {
+        long deadline = System.nanoTime() + limit.toNanos();
+        while (count > 0 && deadline - System.nanoTime() > 0) {
+            TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+        }
+        return count == 0;
+    }
+}

@@ -1,0 +1,133 @@
+package dev.singleinstance.internal.store.redis;
+
+import dev.singleinstance.internal.Timekeeper;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.cluster.models.partitions.ClusterPartitionParser;
+import io.lettuce.core.cluster.models.partitions.Partitions;
+import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.lettuce.core.cluster.models.partitions.RedisClusterNode.NodeFlag;
+import io.lettuce.core.internal.HostAndPort;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The slot map of a Cluster. We route by ourselves because {@code WAIT} must follow its write on one socket, and because
+ * one dead node must cost only its own connection. A wrong map is safe: the server redirects.
+ */
+final class ClusterTopology implements Topology {
+
+    private static final Duration ROUTINE_REFRESH = Duration.ofSeconds(10);
+    private static final Duration SHORTEST_GAP = Duration.ofMillis(200);
+    private static final int NODES_ASKED = 3;
+
+    private final Connector connector;
+    private final RedisURI template;
+    private final Function<RedisURI, Node> nodeFactory;
+    private final Timekeeper time;
+    private final Duration timeout;
+    private final List<Node> seeds = new ArrayList<>();
+    private final Map<String, Node> nodes = new ConcurrentHashMap<>();
+    private final AtomicBoolean refreshing = new AtomicBoolean();
+    private final AtomicInteger nextSeed = new AtomicInteger();
+    private volatile @Nullable Node[] owners = new Node[SlotHash.SLOT_COUNT];
+
+    ClusterTopology(
+            List<RedisURI> addresses,
+            Connector connector,
+            Function<RedisURI, Node> nodeFactory,
+            Duration timeout,
+            Timekeeper time) {
+        this.connector = connector;
+        this.template = addresses.get(0);
+        this.nodeFactory = nodeFactory;
+        this.timeout = timeout;
+        this.time = time;
+        addresses.forEach(address -> seeds.add(node(address.getHost(), address.getPort())));
+        refreshRoutinely();
+    }
+
+    static int slotOf(String key) {
+        return SlotHash.getSlot(key.getBytes(StandardCharsets.UTF_8));
+    }
+
+    @Override
+    public Node nodeFor(String key) {
+        Node owner = owners[slotOf(key)];
+        return owner != null ? owner : seeds.get(Math.floorMod(nextSeed.getAndIncrement(), seeds.size()));
+    }
+
+    @Override
+    public Node nodeAt(String address) {
+        HostAndPort target = HostAndPort.parseCompat(address);
+        return node(target.getHostText(), target.getPort());
+    }
+
+    /** Asks several nodes, since any one may be dead or behind, and believes the highest epoch among their answers. */
+    @Override
+    public void doubt() {
+        if (!refreshing.compareAndSet(false, true)) {
+            return;
+        }
+        time.schedule(SHORTEST_GAP, () -> refreshing.set(false));
+        List<Node> candidates = new ArrayList<>(nodes.values());
+        Collections.shuffle(candidates);
+        AtomicLong newestEpoch = new AtomicLong(-1);
+        for (Node node : candidates.subList(0, Math.min(NODES_ASKED, candidates.size()))) {
+            CompletableFuture<Reply> view =
+                    Exchange.run(new Single(node), "", false, redis -> redis.send("CLUSTER", "NODES"));
+            time.schedule(timeout, () -> view.cancel(false));
+            var unused = view.thenAcceptAsync(
+                    reply -> adopt(ClusterPartitionParser.parse(reply.text().orElseThrow()), newestEpoch),
+                    time::offload);
+        }
+    }
+
+    private void refreshRoutinely() {
+        time.schedule(ROUTINE_REFRESH, this::refreshRoutinely);
+        doubt();
+    }
+
+    private synchronized void adopt(Partitions view, AtomicLong newestEpoch) {
+        long epoch =
+                view.stream().mapToLong(RedisClusterNode::getConfigEpoch).max().orElse(0);
+        if (epoch <= newestEpoch.get()) {
+            return;
+        }
+        newestEpoch.set(epoch);
+        @Nullable Node[] next = new Node[SlotHash.SLOT_COUNT];
+        Set<Node> known = new HashSet<>(seeds);
+        for (RedisClusterNode member : view) {
+            // A node that has met no other does not know its own address; it is one of the seeds.
+            if (member.getUri() != null && !member.is(NodeFlag.NOADDR)) {
+                Node node = node(member.getUri().getHost(), member.getUri().getPort());
+                known.add(node);
+                member.forEachSlot(slot -> next[slot] = node);
+            }
+        }
+        owners = next;
+        nodes.values().retainAll(known);
+    }
+
+    private Node node(String host, int port) {
+        return nodes.computeIfAbsent(host + ":" + port, key -> {
+            RedisURI address = connector.copy(template);
+            address.setHost(host);
+            address.setPort(port);
+            return nodeFactory.apply(address);
+        });
+    }
+}

@@ -1,0 +1,28 @@
+package dev.singleinstance.internal.store.redis;
+
+import dev.singleinstance.internal.store.RefusedException;
+
+/** Knows which server has a key. */
+interface Topology {
+
+    Node nodeFor(String key);
+
+    /** The node that a redirection names, as {@code host:port}. */
+    Node nodeAt(String address);
+
+    /** Notes that a step failed or was redirected, so that what is known may be out of date. */
+    default void doubt() {}
+
+    record Single(Node node) implements Topology {
+
+        @Override
+        public Node nodeFor(String key) {
+            return node;
+        }
+
+        @Override
+        public Node nodeAt(String address) {
+            throw new RefusedException("This Redis is part of a Cluster. Set spring.data.redis.cluster.nodes.");
+        }
+    }
+}
