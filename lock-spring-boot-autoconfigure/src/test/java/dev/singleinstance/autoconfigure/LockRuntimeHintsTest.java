@@ -1,0 +1,30 @@
+package dev.singleinstance.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.predicate.RuntimeHintsPredicates;
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+
+class LockRuntimeHintsTest {
+
+    @Test
+    void everyScriptIsKept() throws IOException {
+        RuntimeHints hints = new RuntimeHints();
+        new LockRuntimeHints().registerHints(hints, null);
+
+        Resource[] scripts =
+                new PathMatchingResourcePatternResolver().getResources("classpath*:dev/singleinstance/**/*.lua");
+
+        assertThat(scripts).isNotEmpty();
+        for (Resource script : scripts) {
+            String url = script.getURL().toString();
+            assertThat(RuntimeHintsPredicates.resource()
+                            .forResource(url.substring(url.lastIndexOf("dev/singleinstance"))))
+                    .accepts(hints);
+        }
+    }
+}

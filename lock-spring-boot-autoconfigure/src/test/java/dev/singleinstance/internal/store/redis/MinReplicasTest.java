@@ -1,0 +1,91 @@
+package dev.singleinstance.internal.store.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.RedisServer;
+import dev.singleinstance.testing.ServerBuild;
+import dev.singleinstance.testing.TcpProxy;
+import dev.singleinstance.testing.Threads;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A primary with one replica, which a test can freeze. */
+class MinReplicasTest {
+
+    @AutoClose
+    private final RedisServer primary = RedisServer.start(ServerBuild.DEFAULT, "--repl-diskless-sync-delay", "0");
+
+    @AutoClose
+    private final RedisServer replica =
+            RedisServer.start(ServerBuild.DEFAULT, "--replicaof", RedisServer.HOST, Integer.toString(primary.port()));
+
+    @AutoClose
+    private final TcpProxy network = TcpProxy.to(primary.port());
+
+    @AutoClose
+    private final RedisCores cores = new RedisCores();
+
+    private Core core;
+
+    @BeforeEach
+    void connect() {
+        primary.commands().set("seen", "yes");
+        await().until(() -> primary.commands().waitForReplication(1, 100) == 1);
+        core = cores.at(network.port(), "lock.redis.min-replicas=1", "lock.command-timeout=1200ms");
+    }
+
+    @Test
+    void aGrantIsOnTheReplicaBeforeItCounts() throws Exception {
+        Threads.inParallel(8, thread -> {
+            for (int i = 0; i < 20; i++) {
+                try (Lease lease = core.tryLock(thread + "-" + i, 30_000).orElseThrow()) {
+                    assertThat(replica.commands().exists("lock:" + lease.name()))
+                            .isOne();
+                }
+            }
+        });
+    }
+
+    @Test
+    void anUnconfirmedGrantIsUndone() {
+        replica.freeze();
+        assertThatThrownBy(() -> core.tryLock("a", 30_000))
+                .isInstanceOf(LockStoreException.class)
+                .hasMessageContaining("min-replicas");
+        await().until(() -> primary.commands().exists("lock:a") == 0);
+    }
+
+    @Test
+    void aNewConnectionCannotConfirmTheOldOnesWrite() {
+        replica.freeze();
+        network.dropNextReplyTo("PX", true);
+        assertThatThrownBy(() -> core.tryLock("a", 30_000)).isInstanceOf(LockStoreException.class);
+    }
+
+    @Test
+    void anUnconfirmedTickIsUndone() {
+        assertThat(core.store().writeRecord("old", null, "before", true).join()).isTrue();
+        replica.freeze();
+
+        assertThat(core.store().writeRecord("old", "before", "after", true)).failsWithin(Duration.ofSeconds(5));
+        assertThat(core.store().writeRecord("new", null, "first", true)).failsWithin(Duration.ofSeconds(5));
+
+        assertThat(core.store().readRecord("old").join()).contains("before");
+        assertThat(core.store().readRecord("new").join()).isEmpty();
+    }
+
+    @Test
+    void onlyAConfirmedRenewalExtendsALease() {
+        Lease lease = core.tryLock("a", 1500).orElseThrow();
+        replica.freeze();
+        await().atMost(Duration.ofSeconds(3)).until(() -> !lease.isHeld());
+    }
+}
