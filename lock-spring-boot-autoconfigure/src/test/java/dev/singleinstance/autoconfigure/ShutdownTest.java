@@ -27,6 +27,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -89,7 +90,10 @@ class ShutdownTest {
     }
 
     private TestApp startLongJob(String... properties) {
-        TestApp app = new TestApp().on(server).with(properties).start(Work.class, LongJob.class);
+        TestApp app = new TestApp()
+                .on(server)
+                .with(properties)
+                .start(Work.class, LongJob.class, LifecycleAutoConfiguration.class);
         await().until(() -> app.bean(Work.class).events.contains("started"));
         return app;
     }

@@ -100,7 +100,7 @@ public final class Job {
         HeldLease lease = leases.acquire(settings.request()).orElse(null);
         if (lease == null) {
             if (record.showsAnotherRunning(firing)) {
-                looks.afterExpiry(firing, record);
+                looks.behind(firing, record);
             } else {
                 looks.soon(firing);
             }

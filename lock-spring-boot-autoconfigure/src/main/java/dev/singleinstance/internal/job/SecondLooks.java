@@ -39,11 +39,17 @@ final class SecondLooks {
     }
 
     /**
-     * Looks once more, when the lock of the run in progress would have expired had its holder been dead. If that run
-     * has ended properly by then, it really was in the tick's way, and the tick stays skipped.
+     * For a lock that was busy while the record showed a run. If that run has just ended, the lock may have been somebody
+     * else's. If it is going on, looks once more when its lock would have expired had its holder been dead; a run that
+     * has ended properly by then really was in the tick's way.
      */
-    void afterExpiry(Firing firing, JobRecord seen) {
-        plan(firing, patience::minus, record -> record.showsUnfinished(seen));
+    void behind(Firing firing, JobRecord seen) {
+        plan(firing, waited -> FIRST_PAUSE, record -> {
+            if (record.showsRunning(seen)) {
+                plan(firing, patience::minus, later -> later.showsUnfinished(seen));
+            }
+            return !record.showsRunning(seen);
+        });
     }
 
     /** Looks once, over a new connection: the old one may have died without the store being down. */

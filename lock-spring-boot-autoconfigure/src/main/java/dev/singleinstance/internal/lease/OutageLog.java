@@ -7,6 +7,7 @@ import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.RefusedException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -29,11 +30,12 @@ final class OutageLog {
         this.time = time;
     }
 
+    static Throwable root(Throwable failure) {
+        return failure.getCause() == null ? failure : root(failure.getCause());
+    }
+
     LockStoreException failed(String step, String name, Throwable failure) {
-        Throwable root = failure;
-        while (root.getCause() != null) {
-            root = root.getCause();
-        }
+        Throwable root = root(failure);
         String message = "Could not " + step + " " + quote(name) + ": "
                 + Objects.requireNonNullElse(root.getMessage(), root.toString());
         if (latest.getAndSet(new Failure(step, name, root instanceof RefusedException, time.nanoTime())) == null) {
@@ -44,15 +46,21 @@ final class OutageLog {
         return new LockStoreException(message, failure);
     }
 
-    void answered(String step, String name) {
+    void answered(String step, String name, @Nullable Object answer) {
         Failure failure = latest.get();
         if (failure == null) {
             return;
         }
-        // A store that refuses writes still answers reads.
-        boolean comparable = !failure.refused() || failure.step().equals(step);
-        boolean telling = failure.name().equals(name) || time.nanoTime() - failure.at() > QUIET_NANOS;
-        if (comparable && telling && latest.compareAndSet(failure, null)) {
+        boolean quiet = time.nanoTime() - failure.at() > QUIET_NANOS;
+        boolean recovered = quiet || failure.name().equals(name);
+        if (failure.refused()) {
+            // A store that refuses writes still answers reads, and still says that a lock is busy.
+            boolean granted = answer instanceof OptionalLong grant && grant.isPresent();
+            boolean declined =
+                    Boolean.FALSE.equals(answer) || OptionalLong.empty().equals(answer);
+            recovered = (recovered && !declined && failure.step().equals(step)) || (quiet && granted);
+        }
+        if (recovered && latest.compareAndSet(failure, null)) {
             time.offload(() -> log.info("The lock store has recovered"));
         }
     }

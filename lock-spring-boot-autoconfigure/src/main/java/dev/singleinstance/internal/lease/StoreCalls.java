@@ -3,6 +3,7 @@ package dev.singleinstance.internal.lease;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.RefusedException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -34,8 +35,14 @@ public final class StoreCalls {
 
     /** False can also mean that this very write took effect and its reply was lost, so the caller reads again. */
     public boolean writeRecord(String job, @Nullable String expected, String next, boolean startsRun) {
-        return blocking(
-                "write the record of", job, call -> call.await(store.writeRecord(job, expected, next, startsRun)));
+        return blocking("write the record of", job, call -> {
+            if (startsRun
+                    && call.firstFailure != null
+                    && OutageLog.root(call.firstFailure) instanceof RefusedException refused) {
+                throw new ExecutionException(refused);
+            }
+            return call.await(store.writeRecord(job, expected, next, startsRun));
+        });
     }
 
     /** If the lock was granted, the monotonic time from before the request was sent. */
@@ -43,7 +50,7 @@ public final class StoreCalls {
         return blocking("acquire", claim.name(), call -> {
             long sentAt = time.nanoTime();
             // On a repeat, the holder in the way may be our own first attempt.
-            if (!call.await(store.acquire(claim)) && !(call.isRepeat && call.await(store.renew(claim)))) {
+            if (!call.await(store.acquire(claim)) && !(call.firstFailure != null && call.await(store.renew(claim)))) {
                 return OptionalLong.empty();
             }
             if (time.nanoTime() - sentAt > claim.ttl().toNanos() / 2) {
@@ -76,7 +83,7 @@ public final class StoreCalls {
             if (failure != null) {
                 throw outages.failed(step, name, pending.isCancelled() ? noAnswer(limit) : failure);
             }
-            outages.answered(step, name);
+            outages.answered(step, name, value);
             return value;
         });
     }
@@ -87,13 +94,13 @@ public final class StoreCalls {
         while (true) {
             try {
                 T value = attempt.run(call);
-                outages.answered(step, name);
+                outages.answered(step, name, value);
                 return value;
             } catch (ExecutionException | TimeoutException | CancellationException failure) {
-                if (call.isRepeat || call.nanosLeft() <= 0) {
+                if (call.firstFailure != null || call.nanosLeft() <= 0) {
                     throw outages.failed(step, name, failure);
                 }
-                call.isRepeat = true;
+                call.firstFailure = failure;
             }
         }
     }
@@ -109,7 +116,7 @@ public final class StoreCalls {
     private final class Call {
 
         private final long deadline = System.nanoTime() + timeout.toNanos();
-        private boolean isRepeat;
+        private @Nullable Exception firstFailure;
 
         long nanosLeft() {
             return deadline - System.nanoTime();

@@ -24,7 +24,7 @@ public interface LockStore extends AutoCloseable {
 
     /**
      * Replaces a job's record if it equals {@code expected}, where null stands for no record. A write that starts a run
-     * must be as safe from a failover as a grant is.
+     * must be as safe from a failover as a grant is, and is not to be repeated once refused.
      */
     CompletableFuture<Boolean> writeRecord(String job, @Nullable String expected, String next, boolean startsRun);
 

@@ -115,9 +115,28 @@ class JobTest {
         Run run = a.job.start(a.cron()).orElseThrow();
         time.advance(1);
         b.fire(b.cron());
+        time.advance(200);
         run.finish(null);
         time.advance(10 * Member.TTL);
         assertThat(b.ran).isEmpty();
+    }
+
+    @Test
+    void aHolderThatDiesJustAfterThePreviousRunDoesNotCostTheTick() {
+        Run previous = a.job.start(a.cron()).orElseThrow();
+        time.advance(1);
+        b.wire.decide(step -> {
+            if (step.equals("acquire")) {
+                b.wire.mend();
+                previous.finish(null);
+                a.dieAt("writeRecord");
+                a.fire(a.cron());
+            }
+            return Fate.DELIVERED;
+        });
+        assertThat(b.fire(b.cron())).isFalse();
+        time.advance(Member.TTL + 1_100);
+        assertThat(b.ran).hasSize(1);
     }
 
     @Test

@@ -119,6 +119,7 @@ final class ClusterTopology implements Topology {
             }
         }
         owners = next;
+        nodes.values().stream().filter(node -> !known.contains(node)).forEach(Node::retireLinks);
         nodes.values().retainAll(known);
     }
 

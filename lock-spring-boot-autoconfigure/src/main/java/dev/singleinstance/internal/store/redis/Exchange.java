@@ -20,6 +20,7 @@ final class Exchange {
     private final String key;
     private final boolean waitsForReplicas;
     private boolean abandoned;
+    private @Nullable Node usedNode;
     private @Nullable Link used;
     private long repliesBefore;
     private @Nullable Consumer<Exchange> undo;
@@ -58,17 +59,25 @@ final class Exchange {
      * {@code WAIT} confirms at once.
      */
     CompletableFuture<?> confirm(int replicas) {
-        return lastUsed().confirmations().await(replicas);
+        Link link;
+        synchronized (this) {
+            link = requireNonNull(used);
+            repliesBefore = link.replies();
+        }
+        return link.confirmations().await(replicas);
     }
 
     /** If the caller gives up, sends these commands on the same connection, where they cannot overtake the step's own. */
     synchronized void ifAbandoned(Consumer<Exchange> undo) {
         this.undo = undo;
+        if (abandoned) {
+            sendUndo();
+        }
     }
 
     private CompletableFuture<Reply> sendTo(Node node, boolean asking, List<String> words, int redirectionsLeft) {
         return node.link(waitsForReplicas)
-                .thenCompose(link -> sendOn(link, asking, words))
+                .thenCompose(link -> sendOn(node, link, asking, words))
                 .exceptionallyCompose(failure -> {
                     String error = Errors.of(failure);
                     if (redirectionsLeft == 0 || !(error.startsWith("MOVED ") || error.startsWith("ASK "))) {
@@ -80,10 +89,11 @@ final class Exchange {
                 });
     }
 
-    private synchronized CompletableFuture<Reply> sendOn(Link link, boolean asking, List<String> words) {
+    private synchronized CompletableFuture<Reply> sendOn(Node node, Link link, boolean asking, List<String> words) {
         if (abandoned) {
             return failedFuture(new CancellationException());
         }
+        usedNode = node;
         used = link;
         repliesBefore = link.replies();
         if (asking) {
@@ -92,19 +102,19 @@ final class Exchange {
         return link.send(words);
     }
 
-    private synchronized Link lastUsed() {
-        return requireNonNull(used);
-    }
-
     private synchronized void abandon() {
         abandoned = true;
-        Link link = used;
-        if (link == null) {
-            return;
+        sendUndo();
+        if (usedNode != null && used != null && used.replies() == repliesBefore && used.isUsable()) {
+            // Whatever silenced this connection has probably silenced the node's other one too.
+            usedNode.retireLinks();
         }
-        if (undo != null) {
+    }
+
+    private void sendUndo() {
+        Link link = used;
+        if (undo != null && link != null) {
             undo.accept(new Exchange(new Topology.Single(new Node(() -> completedFuture(link))), key, false));
         }
-        link.retireIfSilentSince(repliesBefore);
     }
 }

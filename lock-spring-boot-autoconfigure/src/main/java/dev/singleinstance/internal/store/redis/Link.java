@@ -76,7 +76,7 @@ final class Link {
         return confirmations;
     }
 
-    void retireIfSilentSince(long repliesBefore) {
+    private void retireIfSilentSince(long repliesBefore) {
         if (replies.get() == repliesBefore) {
             retire();
         }

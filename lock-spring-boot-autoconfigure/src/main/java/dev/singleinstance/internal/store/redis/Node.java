@@ -20,11 +20,17 @@ final class Node {
 
     synchronized CompletableFuture<Link> link(boolean waitsForReplicas) {
         CompletableFuture<Link> current = links.get(waitsForReplicas);
-        if (current == null || current.isCompletedExceptionally() || isSpent(current)) {
+        if (current == null || isSpent(current)) {
             current = connect.get();
             links.put(waitsForReplicas, current);
         }
         return current;
+    }
+
+    synchronized void retireLinks() {
+        links.values().forEach(link -> {
+            var unused = link.thenAccept(Link::retire);
+        });
     }
 
     private static boolean isSpent(CompletableFuture<Link> attempt) {

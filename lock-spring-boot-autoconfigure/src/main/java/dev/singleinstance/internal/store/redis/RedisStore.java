@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -94,15 +95,17 @@ public final class RedisStore implements LockStore {
                     if (!written) {
                         return completedFuture(false);
                     }
-                    // Only a write that is known to be ours is undone. Otherwise a late undo could take back a repeat
-                    // that counted.
+                    // A write is undone only when no repeat of it will follow, which a late undo could take back.
                     redis.ifAbandoned(behind -> {
                         var unused = undo.apply(behind);
                     });
                     return redis.confirm(minReplicas)
                             .thenApply(confirmed -> true)
-                            .exceptionallyCompose(
-                                    failure -> undo.apply(redis).thenCompose(undone -> failedFuture(failure)));
+                            .exceptionallyCompose(failure -> Errors.of(failure).isEmpty()
+                                    ? failedFuture(failure)
+                                    : undo.apply(redis).handle((undone, ignored) -> {
+                                        throw new CompletionException(failure);
+                                    }));
                 }));
     }
 

@@ -83,8 +83,15 @@ class MinReplicasTest {
     }
 
     @Test
+    void aLeaseOutlivesALostReplyToWait() {
+        Lease lease = core.tryLock("a", 2000).orElseThrow();
+        network.dropNextReplyTo("WAIT", false);
+        await().during(Duration.ofMillis(2200)).until(lease::isHeld);
+    }
+
+    @Test
     void onlyAConfirmedRenewalExtendsALease() {
-        Lease lease = core.tryLock("a", 1500).orElseThrow();
+        Lease lease = core.tryLock("a", 2000).orElseThrow();
         replica.freeze();
         await().atMost(Duration.ofSeconds(3)).until(() -> !lease.isHeld());
     }
