@@ -22,6 +22,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -43,10 +44,15 @@ class OutageTest {
     @AutoClose
     private final TcpProxy network = TcpProxy.to(server.port());
 
-    @AutoClose
     private final RedisCores cores = new RedisCores();
 
     private final List<Instant> ran = new CopyOnWriteArrayList<>();
+
+    /** Ahead of the server: a run that cannot write its outcome would hold up the shutdown. */
+    @AfterEach
+    void stopInstances() {
+        cores.close();
+    }
 
     private Core connect() {
         return cores.at(network.port(), "lock.command-timeout=600ms");
