@@ -77,7 +77,9 @@ final class Exchange {
 
     private CompletableFuture<Reply> sendTo(Node node, boolean asking, List<String> words, int redirectionsLeft) {
         return node.link(waitsForReplicas)
-                .thenCompose(link -> sendOn(node, link, asking, words))
+                .thenCompose(link -> asking
+                        ? link.withoutInterleaving(() -> sendOn(node, link, true, words))
+                        : sendOn(node, link, false, words))
                 .exceptionallyCompose(failure -> {
                     String error = Errors.of(failure);
                     if (redirectionsLeft == 0 || !(error.startsWith("MOVED ") || error.startsWith("ASK "))) {

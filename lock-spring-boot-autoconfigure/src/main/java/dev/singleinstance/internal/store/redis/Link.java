@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 
 /** One TCP connection, from its handshake to its end. Commands on it run in order, and at most once. */
 final class Link {
@@ -64,6 +65,17 @@ final class Link {
             }
         });
         connection.dispatch(command);
+        return reply;
+    }
+
+    /**
+     * Keeps other threads' commands from coming between the action's, as {@code ASKING} needs. Only the connection's own
+     * thread writes without a queue, and a reply is the way onto that thread.
+     */
+    CompletableFuture<Reply> withoutInterleaving(Supplier<CompletableFuture<Reply>> action) {
+        var ping = new AsyncCommand<>(new Command<>(new Keyword("PING"), new Reply.Output()));
+        CompletableFuture<Reply> reply = ping.handle((pong, failure) -> action).thenCompose(Supplier::get);
+        connection.dispatch(ping);
         return reply;
     }
 
