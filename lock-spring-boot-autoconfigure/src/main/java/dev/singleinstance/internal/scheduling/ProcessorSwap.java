@@ -31,6 +31,8 @@ public final class ProcessorSwap implements BeanDefinitionRegistryPostProcessor 
             }
             RootBeanDefinition ours = new RootBeanDefinition(GuardedSchedulingProcessor.class);
             ours.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
+            // AOT processing creates this bean before anything reads @Autowired.
+            ours.setAutowireMode(RootBeanDefinition.AUTOWIRE_CONSTRUCTOR);
             registry.removeBeanDefinition(name);
             registry.registerBeanDefinition(name, ours);
         }
