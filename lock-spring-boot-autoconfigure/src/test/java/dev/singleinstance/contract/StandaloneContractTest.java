@@ -27,6 +27,13 @@ class StandaloneContractTest {
     }
 
     @Nested
+    class Redis62 extends On {
+        Redis62() {
+            super(ServerBuild.REDIS_6_2);
+        }
+    }
+
+    @Nested
     class Redis70 extends On {
         Redis70() {
             super(ServerBuild.REDIS_7_0);

@@ -122,7 +122,7 @@ public final class RedisServer implements AutoCloseable {
     }
 
     // Below the ephemeral range, where an outgoing connection could take the port before a start or a restart.
-    private static int freePort() throws IOException {
+    static int freePort() throws IOException {
         for (int attempt = 1; ; attempt++) {
             int candidate = ThreadLocalRandom.current().nextInt(12_000, 22_000);
             try (ServerSocket socket = new ServerSocket(candidate, 1, InetAddress.getLoopbackAddress())) {

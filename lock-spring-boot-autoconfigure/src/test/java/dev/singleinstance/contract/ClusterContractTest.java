@@ -1,0 +1,17 @@
+package dev.singleinstance.contract;
+
+import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.RedisCluster;
+import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.ServerBuild;
+import java.util.function.Supplier;
+
+class ClusterContractTest extends StoreContract {
+
+    @Override
+    Supplier<Core> startStore() {
+        RedisCluster servers = untilTheEnd(RedisCluster.withReplicas(ServerBuild.DEFAULT));
+        RedisCores cores = untilTheEnd(new RedisCores());
+        return () -> cores.with(servers.properties());
+    }
+}

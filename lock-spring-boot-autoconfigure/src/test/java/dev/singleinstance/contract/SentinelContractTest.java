@@ -1,0 +1,16 @@
+package dev.singleinstance.contract;
+
+import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.RedisSentinel;
+import java.util.function.Supplier;
+
+class SentinelContractTest extends StoreContract {
+
+    @Override
+    Supplier<Core> startStore() throws Exception {
+        RedisSentinel servers = untilTheEnd(new RedisSentinel());
+        RedisCores cores = untilTheEnd(new RedisCores());
+        return () -> cores.with(servers.properties());
+    }
+}

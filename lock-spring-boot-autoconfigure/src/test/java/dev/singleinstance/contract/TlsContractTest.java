@@ -1,0 +1,16 @@
+package dev.singleinstance.contract;
+
+import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.TlsRedis;
+import java.util.function.Supplier;
+
+class TlsContractTest extends StoreContract {
+
+    @Override
+    Supplier<Core> startStore() throws Exception {
+        TlsRedis server = untilTheEnd(new TlsRedis());
+        RedisCores cores = untilTheEnd(new RedisCores());
+        return () -> cores.with(server.properties());
+    }
+}

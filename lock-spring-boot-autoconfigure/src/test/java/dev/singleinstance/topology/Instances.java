@@ -1,0 +1,37 @@
+package dev.singleinstance.topology;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.Run;
+import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.RedisServer;
+import java.time.Instant;
+import java.util.Optional;
+
+/** Drives instances by hand, so that a test decides which one fires which tick, and when. */
+final class Instances {
+
+    private Instances() {}
+
+    /** Whether the instance ran the tick. Its lock is free again afterwards, so only the record can stop a repeat. */
+    static boolean runs(Core instance, String job, Instant tick) {
+        Optional<Run> run = instance.job(job, 30_000).start(new Firing(Trigger.CRON, tick, firing -> {}));
+        run.ifPresent(started -> started.finish(null));
+        return run.isPresent();
+    }
+
+    /** A cold JVM's first connection can outlast the time-out of a call. */
+    static Core connected(Core instance) {
+        await().ignoreExceptions()
+                .until(() -> instance.store().readRecord("any").join().isEmpty());
+        return instance;
+    }
+
+    /** The property for a fixed list of servers, of which one is the primary. */
+    static String listing(RedisServer first, RedisServer second) {
+        return "spring.data.redis.masterreplica.nodes=%s:%d,%s:%d"
+                .formatted(RedisServer.HOST, first.port(), RedisServer.HOST, second.port());
+    }
+}

@@ -1,0 +1,97 @@
+package dev.singleinstance.topology;
+
+import static dev.singleinstance.topology.Instances.connected;
+import static dev.singleinstance.topology.Instances.runs;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.RedisCluster;
+import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.RedisServer;
+import dev.singleinstance.testing.ServerBuild;
+import dev.singleinstance.testing.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A Cluster moves the slot of a held lock and of a job's record. One build uses scripts, the other bare commands. */
+class SlotMigrationTest {
+
+    private static final String NAME = RedisCluster.nameIn(0, "moving");
+    private static final String NEIGHBOUR = RedisCluster.nameIn(1, "neighbour");
+    private static final int SLOT = RedisCluster.slotOfLock(NAME);
+
+    private Core holder;
+    private Core rival;
+    private Claim held;
+
+    @ParameterizedTest
+    @EnumSource(names = {"REDIS_7_0", "REDIS_8_8"})
+    void locksAndTicksHoldAtEveryStage(ServerBuild build) throws Exception {
+        try (RedisCluster cluster = RedisCluster.withoutReplicas(build);
+                RedisCores cores = new RedisCores()) {
+            RedisServer source = cluster.primary(0);
+            RedisServer target = cluster.primary(1);
+            String targetId = target.commands().clusterMyId();
+            holder = connected(cores.with(cluster.properties()));
+            rival = connected(cores.with(cluster.properties()));
+            Instant tick = Instant.now();
+            assertThat(runs(holder, NAME, tick)).isTrue();
+            hold();
+
+            target.commands().clusterSetSlotImporting(SLOT, source.commands().clusterMyId());
+            source.commands().clusterSetSlotMigrating(SLOT, targetId);
+            move("lock:" + NAME, source, target);
+            tick = assertPromisesAfter(tick);
+
+            move("lock:{lock:" + NAME + "}:job", source, target);
+            tick = assertPromisesAfter(tick);
+            assertRenewalsAmidOtherTraffic();
+            assertThat(source.commands().info("errorstats")).contains("errorstat_ASK");
+
+            target.commands().clusterSetSlotNode(SLOT, targetId);
+            source.commands().clusterSetSlotNode(SLOT, targetId);
+            assertPromisesAfter(tick);
+            assertThat(target.commands().clusterCountKeysInSlot(SLOT)).isEqualTo(2);
+        }
+    }
+
+    /** Ends as it began: with the lock held, and the returned tick the newest that ran. */
+    private Instant assertPromisesAfter(Instant last) {
+        assertThat(holder.store().renew(held).join()).isTrue();
+        assertThat(rival.tryLock(NAME, 30_000)).isEmpty();
+        holder.store().release(held).join();
+
+        Instant next = last.plusSeconds(1);
+        assertThat(runs(rival, NAME, last)).isFalse();
+        assertThat(runs(rival, NAME, next)).isTrue();
+        assertThat(runs(holder, NAME, next)).isFalse();
+        hold();
+        return next;
+    }
+
+    /** ASKING counts for the next command alone, and the target's own slots share its connection. */
+    private void assertRenewalsAmidOtherTraffic() throws Exception {
+        Threads.inParallel(8, thread -> {
+            for (int i = 0; i < 500; i++) {
+                if (thread % 2 == 0) {
+                    assertThat(holder.store().renew(held).join()).isTrue();
+                } else {
+                    assertThat(holder.store().readRecord(NEIGHBOUR).join()).isEmpty();
+                }
+            }
+        });
+    }
+
+    private void hold() {
+        held = new Claim(NAME, Duration.ofSeconds(30), "test");
+        assertThat(holder.store().acquire(held).join()).isTrue();
+    }
+
+    private static void move(String key, RedisServer source, RedisServer target) {
+        assertThat(source.commands().migrate(RedisServer.HOST, target.port(), key, 0, 5000))
+                .isEqualTo("OK");
+    }
+}
