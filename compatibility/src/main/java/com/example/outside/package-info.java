@@ -1,0 +1,4 @@
+@NullMarked
+package com.example.outside;
+
+import org.jspecify.annotations.NullMarked;

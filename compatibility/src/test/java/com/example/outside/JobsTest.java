@@ -1,0 +1,102 @@
+package com.example.outside;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.singleinstance.LockManager;
+import dev.singleinstance.LockRequest;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigUtils;
+import org.springframework.core.task.AsyncTaskExecutor;
+
+/** Two instances of the application share one Redis. */
+class JobsTest {
+
+    private static Redis redis;
+    private static ConfigurableApplicationContext late;
+    private static ConfigurableApplicationContext punctual;
+
+    @BeforeAll
+    static void start(@TempDir Path dir) throws IOException {
+        redis = Redis.start(dir);
+        late = Platform.start(redis, "--lag-millis=400");
+        // Alone it must run ticks, or its skipping them later would prove nothing.
+        await().until(() -> !late.getBean(Jobs.class).runsOf("cron").isEmpty());
+        punctual = Platform.start(redis);
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        for (AutoCloseable started : new AutoCloseable[] {punctual, late, redis}) {
+            if (started != null) {
+                started.close();
+            }
+        }
+    }
+
+    @Test
+    void generatedCodeReplacesConfigurationParsingUnderAot() {
+        assertThat(punctual.containsBean(AnnotationConfigUtils.CONFIGURATION_ANNOTATION_PROCESSOR_BEAN_NAME))
+                .isNotEqualTo(Platform.AOT);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"cron", "rate"})
+    void eachTickArrivesOnceOnTheChosenKindOfThread(String job) {
+        Instant bothUp = Instant.ofEpochMilli(punctual.getStartupDate());
+        await().untilAsserted(() -> assertThat(runsOf(job))
+                .filteredOn(run -> run.tick().orElse(Instant.MAX).isAfter(bothUp))
+                .hasSizeGreaterThanOrEqualTo(4));
+
+        List<Jobs.Run> runs = runsOf(job);
+        assertThat(runs).allSatisfy(run -> {
+            assertThat(run.tick())
+                    .hasValueSatisfying(
+                            tick -> assertThat(tick.toEpochMilli() % 1000).isZero());
+            assertThat(isVirtual(run.thread())).isEqualTo(Platform.VIRTUAL_THREADS);
+        });
+        assertThat(runs).extracting(Jobs.Run::tick).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aLockIsRenewedPastItsTtlAndReleasedAtTheEnd() throws Exception {
+        LockManager rival = late.getBean(LockManager.class);
+        LockRequest export = LockRequest.exclusive("export");
+        Runnable run = () -> punctual.getBean(Jobs.class)
+                .export(lease -> await().pollInSameThread()
+                        .during(Duration.ofSeconds(3))
+                        .until(() -> lease.isHeld() && rival.tryAcquire(export).isEmpty()));
+        long before = System.nanoTime();
+
+        punctual.getBean("applicationTaskExecutor", AsyncTaskExecutor.class)
+                .submit(run)
+                .get(20, SECONDS);
+
+        assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(2));
+        assertThat(rival.tryAcquire(export)).isPresent().get().satisfies(AutoCloseable::close);
+    }
+
+    private static List<Jobs.Run> runsOf(String job) {
+        return Stream.of(late, punctual)
+                .flatMap(context -> context.getBean(Jobs.class).runsOf(job).stream())
+                .toList();
+    }
+
+    /** By name, because this is compiled for Java 17. */
+    private static boolean isVirtual(Thread thread) {
+        return thread.getClass().getName().equals("java.lang.VirtualThread");
+    }
+}
