@@ -1,24 +1,17 @@
 package dev.singleinstance.fleet;
 
 import dev.singleinstance.LockContext;
+import dev.singleinstance.testing.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.stream.Stream;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.Banner;
-import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.springframework.boot.context.annotation.Configurations;
-import org.springframework.boot.context.annotation.ImportCandidates;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.scheduling.annotation.EnableScheduling;
-import org.springframework.util.ClassUtils;
 
 /** What runs in each JVM of a {@link Fleet}. Its arguments are the class of jobs, then properties. */
 @EnableScheduling
@@ -28,20 +21,10 @@ final class InstanceApplication {
 
     public static void main(String[] args) throws ClassNotFoundException {
         new SpringApplicationBuilder(InstanceApplication.class, Class.forName(args[0]))
-                .sources(autoConfigurations())
+                .sources(ChildJvm.autoConfigurations())
                 .bannerMode(Banner.Mode.OFF)
                 .run(Arrays.copyOfRange(args, 1, args.length));
         System.out.println(UP);
-    }
-
-    // The full list would also start the database that other tests put on the class path.
-    private static Class<?>[] autoConfigurations() {
-        Stream<Class<?>> ours = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
-                .filter(name -> name.startsWith("dev.singleinstance."))
-                .map(name -> ClassUtils.resolveClassName(name, null));
-        Stream<Class<?>> boots = Stream.of(AopAutoConfiguration.class, DataRedisAutoConfiguration.class);
-        return Configurations.getClasses(
-                AutoConfigurations.of(Stream.concat(boots, ours).toArray(Class<?>[]::new)));
     }
 
     @Bean

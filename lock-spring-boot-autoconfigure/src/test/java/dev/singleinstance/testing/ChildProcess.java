@@ -67,6 +67,11 @@ public final class ChildProcess {
         process.destroyForcibly().onExit().join();
     }
 
+    /** Sends SIGTERM, and does not wait. */
+    public void terminate() {
+        signal("TERM");
+    }
+
     public void freeze() {
         signal("STOP");
     }

@@ -1,0 +1,32 @@
+package dev.singleinstance.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.singleinstance.faults.Event.Kind;
+import dev.singleinstance.faults.Fault.Injected;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+/** Two rounds of what {@code scripts/soak} does for minutes. */
+class FaultScheduleTest {
+
+    @Test
+    void fiveInstancesKeepThePromisesThroughEveryKindOfFault() throws Exception {
+        History history;
+        try (Store store = SingleRedis.keepingData();
+                Harness harness = new Harness(store, CronJobs.workload(4), Path.of("target", "faults", "schedule"))) {
+            harness.start(Schedule.INSTANCES);
+            Schedule schedule = new Schedule(1);
+            harness.play(schedule.nextRound());
+            harness.play(schedule.nextRound());
+            history = harness.finish();
+        }
+        System.out.print(Report.of(history));
+
+        assertThat(new Checker(history).violations()).isEmpty();
+
+        assertThat(history.faults()).extracting(Injected::kind).contains(Fault.Kind.values());
+        assertThat(history.select(Kind.TOLD)).extracting(Event::detail).contains("EXPIRED");
+        assertThat(history.select(Kind.CLOSED)).hasSize(Schedule.INSTANCES + 1);
+    }
+}

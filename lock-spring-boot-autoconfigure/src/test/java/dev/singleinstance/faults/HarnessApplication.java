@@ -1,0 +1,80 @@
+package dev.singleinstance.faults;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.singleinstance.LockContext;
+import dev.singleinstance.faults.Event.Kind;
+import dev.singleinstance.testing.ChildJvm;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import org.awaitility.core.ConditionTimeoutException;
+import org.springframework.boot.Banner;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.annotation.Bean;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+
+/** What runs in each JVM. Its arguments are the journals' folder, its name, the workload's classes, then properties. */
+@EnableScheduling
+final class HarnessApplication {
+
+    static final String UP = "The instance is up";
+    static final String CLOSED = "The instance has closed";
+
+    public static void main(String[] args) throws IOException, ClassNotFoundException {
+        Journal journal = new Journal(Path.of(args[0]), args[1]);
+        SpringApplicationBuilder application = new SpringApplicationBuilder(HarnessApplication.class)
+                .sources(ChildJvm.autoConfigurations())
+                .initializers(context -> context.getBeanFactory().registerSingleton("journal", journal))
+                .bannerMode(Banner.Mode.OFF);
+        for (String bean : args[2].split(",", -1)) {
+            application.sources(Class.forName(bean));
+        }
+        // It has to outlive the context, whose last releases can starve too.
+        StallWatch stalls = new StallWatch(journal);
+        SpringApplication.getShutdownHandlers().add(() -> {
+            reportThreads(journal);
+            stalls.close();
+            System.out.println(CLOSED);
+        });
+        application.run(Arrays.copyOfRange(args, 3, args.length));
+        System.out.println(UP);
+    }
+
+    @Bean
+    Witness witness(Journal journal, LockContext lock) {
+        return new Witness(journal, lock);
+    }
+
+    /** More threads than jobs, so that no tick is missed for want of one. */
+    @Bean
+    ThreadPoolTaskScheduler taskScheduler() {
+        ThreadPoolTaskScheduler scheduler = new ThreadPoolTaskScheduler();
+        scheduler.setPoolSize(100);
+        return scheduler;
+    }
+
+    private static void reportThreads(Journal journal) {
+        List<String> left;
+        try {
+            // Less than a pool's idle time-out, which would hide a pool that was never shut down.
+            left = await().pollInterval(Duration.ofMillis(10))
+                    .atMost(Duration.ofSeconds(5))
+                    .until(HarnessApplication::startersThreads, List::isEmpty);
+        } catch (ConditionTimeoutException e) {
+            left = startersThreads();
+        }
+        journal.write(Kind.CLOSED, System.nanoTime(), 0, String.join(",", left));
+    }
+
+    private static List<String> startersThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .map(Thread::getName)
+                .filter(name -> name.startsWith("lock-"))
+                .toList();
+    }
+}

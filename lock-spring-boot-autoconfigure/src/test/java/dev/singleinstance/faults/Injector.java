@@ -1,0 +1,59 @@
+package dev.singleinstance.faults;
+
+import dev.singleinstance.faults.Fault.Injected;
+import dev.singleinstance.faults.Fault.Kind;
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.testing.TcpProxy;
+import java.time.Duration;
+
+/** Makes a planned fault happen. */
+final class Injector {
+
+    private Injector() {}
+
+    /** Returns when the fault is over, and any new JVM is up. */
+    static Injected inject(Fault fault, Instance victim, Store store) throws InterruptedException {
+        Thread.sleep(fault.onset().toMillis());
+        Kind kind = fault.kind();
+        String target = kind == Kind.FREEZE_STORE || kind == Kind.RESTART_STORE ? "store" : victim.jvm();
+        TcpProxy proxy = victim.proxy();
+        Duration length = fault.length();
+        Span span = switch (kind) {
+            case KILL -> replace(victim, victim.process()::kill, () -> {});
+            case RESTART -> replace(victim, victim.process()::terminate, victim::awaitCleanExit);
+            case FREEZE -> lasting(length, victim.process()::freeze, victim.process()::thaw);
+            case CUT -> lasting(length, proxy::cut, proxy::heal);
+            case BLACKHOLE -> lasting(length, proxy::blackhole, proxy::heal);
+            case DELAY -> delay(proxy, length);
+            case DROP_REPLIES -> lasting(length, proxy::dropReplies, proxy::heal);
+            case BREAK_AT_REPLY -> lasting(length, () -> proxy.dropNextReplyTo(Claim.TOKEN_PREFIX, true), () -> {});
+            case FREEZE_STORE -> lasting(length, store::freeze, store::thaw);
+            case RESTART_STORE -> lasting(length, store::kill, store::restart);
+        };
+        return new Injected(kind, target, span);
+    }
+
+    /** Only the signal counts as the fault: while one instance is away, its peers owe every tick. */
+    private static Span replace(Instance victim, Runnable signal, Runnable awaitExit) throws InterruptedException {
+        Span span = lasting(Duration.ZERO, signal, () -> {});
+        awaitExit.run();
+        victim.launch();
+        victim.awaitUp();
+        return span;
+    }
+
+    /** Round trips fall on both sides of the command time-out. The last late request ends the fault. */
+    private static Span delay(TcpProxy proxy, Duration length) throws InterruptedException {
+        Duration requests = length.dividedBy(3);
+        return lasting(length, () -> proxy.delay(requests, length.dividedBy(5)), proxy::heal)
+                .extendedBy(requests);
+    }
+
+    private static Span lasting(Duration length, Runnable begin, Runnable end) throws InterruptedException {
+        long from = System.nanoTime();
+        begin.run();
+        Thread.sleep(length.toMillis());
+        end.run();
+        return new Span(from, System.nanoTime());
+    }
+}

@@ -1,0 +1,35 @@
+package dev.singleinstance.faults;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.singleinstance.faults.Event.Kind;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+
+/** What one JVM saw. It is a file, so that the evidence depends neither on the store nor on a clean exit. */
+final class Journal {
+
+    static final String SUFFIX = ".journal";
+
+    private final String jvm;
+
+    // Unbuffered, to survive SIGKILL, and no channel, which a job's interrupt would close. Each line is one append, so
+    // no thread waits for a monitor that a starved one holds.
+    private final OutputStream file;
+
+    Journal(Path dir, String jvm) throws IOException {
+        this.jvm = jvm;
+        this.file = new FileOutputStream(dir.resolve(jvm + SUFFIX).toFile(), true);
+    }
+
+    void write(Kind kind, long at, long run, Object detail) {
+        try {
+            file.write(new Event(jvm, kind, at, run, detail.toString()).toLine().getBytes(UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.singleinstance.faults;
+
+import dev.singleinstance.testing.RedisServer;
+import dev.singleinstance.testing.ServerBuild;
+import java.util.List;
+
+/** One Redis server as the harness's store. */
+final class SingleRedis implements Store {
+
+    private final RedisServer server;
+
+    private SingleRedis(String... arguments) {
+        server = RedisServer.start(ServerBuild.DEFAULT, arguments);
+    }
+
+    /** Redis appends before it replies, and the page cache outlives SIGKILL, so no fsync is needed. */
+    static SingleRedis keepingData() {
+        return new SingleRedis("--appendonly", "yes", "--appendfsync", "no");
+    }
+
+    static SingleRedis losingData() {
+        return new SingleRedis();
+    }
+
+    @Override
+    public int port() {
+        return server.port();
+    }
+
+    @Override
+    public List<String> properties(int proxyPort) {
+        return List.of("spring.data.redis.url=redis://" + RedisServer.HOST + ":" + proxyPort);
+    }
+
+    @Override
+    public void freeze() {
+        server.freeze();
+    }
+
+    @Override
+    public void thaw() {
+        server.thaw();
+    }
+
+    @Override
+    public void kill() {
+        server.kill();
+    }
+
+    @Override
+    public void restart() {
+        server.restart();
+    }
+
+    @Override
+    public List<Key> leftoverKeys() {
+        return server.commands().keys("*").stream()
+                .filter(key -> !key.endsWith("}:job"))
+                .map(key -> new Key(key, server.commands().pttl(key) != -1))
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        server.close();
+    }
+}

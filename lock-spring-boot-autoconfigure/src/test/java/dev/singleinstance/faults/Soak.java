@@ -1,0 +1,40 @@
+package dev.singleinstance.faults;
+
+import dev.singleinstance.faults.Event.Kind;
+import java.nio.file.Path;
+
+/** What {@code scripts/soak} runs. Its arguments are the folder for logs, the seed, and whether Redis keeps its data. */
+final class Soak {
+
+    private static final int RUNS = 10_000;
+    private static final int FAULTS = 200;
+
+    private Soak() {}
+
+    public static void main(String[] args) throws Exception {
+        Path dir = Path.of(args[0]);
+        long seed = Long.parseLong(args[1]);
+        System.out.printf("Seed %d, logs in %s%n", seed, dir);
+        History history;
+        try (Store store = Boolean.parseBoolean(args[2]) ? SingleRedis.keepingData() : SingleRedis.losingData();
+                Harness harness = new Harness(store, CronJobs.workload(10), dir)) {
+            harness.start(Schedule.INSTANCES);
+            play(new Schedule(seed), harness);
+            history = harness.finish();
+        }
+        System.out.print(Report.of(history));
+        System.exit(new Checker(history).violations().isEmpty() ? 0 : 1);
+    }
+
+    private static void play(Schedule schedule, Harness harness) throws Exception {
+        long runs;
+        int faults;
+        do {
+            harness.play(schedule.nextRound());
+            History history = harness.soFar();
+            runs = history.select(Kind.STARTED).count();
+            faults = history.faults().size();
+            System.out.printf("%4d s: %d runs, %d faults%n", history.ticks().size(), runs, faults);
+        } while (runs < RUNS || faults < FAULTS);
+    }
+}

@@ -1,0 +1,29 @@
+package dev.singleinstance.faults;
+
+import java.util.List;
+
+/** A running store, as far as the harness needs to know it. */
+interface Store extends AutoCloseable {
+
+    record Key(String name, boolean expires) {}
+
+    int port();
+
+    /** What makes an instance reach this store through the proxy on that port. Each is {@code name=value}. */
+    List<String> properties(int proxyPort);
+
+    void freeze();
+
+    void thaw();
+
+    void kill();
+
+    /** Returns once the store answers again. */
+    void restart();
+
+    /** Every key but the job records. */
+    List<Key> leftoverKeys();
+
+    @Override
+    void close();
+}

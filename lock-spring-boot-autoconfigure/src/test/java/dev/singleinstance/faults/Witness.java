@@ -1,0 +1,48 @@
+package dev.singleinstance.faults;
+
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockContext;
+import dev.singleinstance.faults.Event.Kind;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Writes down a run as its job sees it, through the public API alone. Every workload reports through this. */
+final class Witness {
+
+    interface Work {
+        /** Each call of {@code check} asks the lease whether it is held, and notes a yes. */
+        void run(Runnable check) throws InterruptedException;
+    }
+
+    private final Journal journal;
+    private final LockContext lock;
+    private final AtomicLong runs = new AtomicLong();
+
+    Witness(Journal journal, LockContext lock) {
+        this.journal = journal;
+        this.lock = lock;
+    }
+
+    void observe(Work work) {
+        long run = runs.incrementAndGet();
+        Lease lease = lock.lease();
+        long tick = lock.scheduledAt().orElseThrow().getEpochSecond();
+        journal.write(Kind.STARTED, System.nanoTime(), run, lease.name() + " " + tick);
+        lease.onLoss(reason -> journal.write(Kind.TOLD, System.nanoTime(), run, reason));
+        Runnable check = () -> {
+            // The time comes first, so that a freeze between the two steps cannot stretch the lease.
+            long asked = System.nanoTime();
+            if (lease.isHeld()) {
+                journal.write(Kind.HELD, asked, run, "");
+            }
+        };
+        try {
+            check.run();
+            work.run(check);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } finally {
+            check.run();
+            journal.write(Kind.ENDED, System.nanoTime(), run, "");
+        }
+    }
+}

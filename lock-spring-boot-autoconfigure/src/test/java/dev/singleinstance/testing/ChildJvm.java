@@ -1,0 +1,42 @@
+package dev.singleinstance.testing;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.context.annotation.Configurations;
+import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.util.ClassUtils;
+
+/** An application in a JVM of its own, on the tests' class path. */
+public final class ChildJvm {
+
+    private ChildJvm() {}
+
+    public static ChildProcess start(Class<?> main, List<String> arguments, Path log) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Xshare:auto",
+                "-cp",
+                System.getProperty("java.class.path"),
+                main.getName()));
+        command.addAll(arguments);
+        return ChildProcess.start(command, log);
+    }
+
+    /** The full list would also start the database that other tests put on the class path. */
+    public static Class<?>[] autoConfigurations() {
+        Stream<Class<?>> ours = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
+                .filter(name -> name.startsWith("dev.singleinstance."))
+                .map(name -> ClassUtils.resolveClassName(name, null));
+        Stream<Class<?>> boots = Stream.of(AopAutoConfiguration.class, DataRedisAutoConfiguration.class);
+        return Configurations.getClasses(
+                AutoConfigurations.of(Stream.concat(boots, ours).toArray(Class<?>[]::new)));
+    }
+}
