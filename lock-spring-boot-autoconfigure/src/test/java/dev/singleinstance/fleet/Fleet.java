@@ -49,6 +49,7 @@ final class Fleet implements AutoCloseable {
                 jobs.getName(),
                 "--spring.data.redis.url=redis://" + RedisServer.HOST + ":" + redisPort,
                 "--lock.instance-id=" + name,
+                "--logging.level.dev.singleinstance=debug",
                 "--fleet.journal=" + journal,
                 "--fleet.skew=" + skew));
         for (String property : properties) {

@@ -66,6 +66,9 @@ class OncePerTickTest {
                     fleet.launch("exact"),
                     fleet.launch("behind", SKEW.negated(), "clog=2300ms"));
             instances.forEach(Instance::awaitUp);
+            fleet.awaitHistory(
+                    "every instance keeps pace with its trigger",
+                    sofar -> instances.stream().allMatch(instance -> keepsPace(sofar.firings("punctual", instance))));
 
             Instant first = Instant.now().plus(SKEW).plus(PERIOD).truncatedTo(ChronoUnit.SECONDS);
             watchedTicks = IntStream.range(0, WATCHED_TICKS)
@@ -118,6 +121,13 @@ class OncePerTickTest {
                     .filteredOn(run -> run.instance().equals(instance.name()))
                     .allSatisfy(run -> assertThat(fired).contains(run.tick().orElseThrow()));
         }
+    }
+
+    // A cold JVM's first firing can outlast the period, and Spring then leaves out the next tick. If that is the
+    // fastest clock, it starts a newer tick before any peer fires the one left out, which is then rightly skipped.
+    private static boolean keepsPace(List<Firing> firings) {
+        List<Instant> ticks = firings.stream().map(Firing::tick).toList();
+        return ticks.stream().anyMatch(tick -> ticks.contains(tick.plus(PERIOD)));
     }
 
     private static Duration lateness(Instance instance, Firing firing) {
