@@ -2,7 +2,7 @@ package dev.singleinstance.fleet;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.singleinstance.testing.ChildProcess;
+import dev.singleinstance.testing.ChildJvm;
 import dev.singleinstance.testing.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,14 +38,7 @@ final class Fleet implements AutoCloseable {
     /** Does not wait for the instance, so that several can start at once. A property is {@code name=value}. */
     Instance launch(String name, Duration skew, String... properties) throws IOException {
         Path journal = Files.createFile(dir.resolve(name + ".journal"));
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Xshare:auto",
-                "-cp",
-                System.getProperty("java.class.path"),
-                InstanceApplication.class.getName(),
+        List<String> arguments = new ArrayList<>(List.of(
                 jobs.getName(),
                 "--spring.data.redis.url=redis://" + RedisServer.HOST + ":" + redisPort,
                 "--lock.instance-id=" + name,
@@ -53,9 +46,10 @@ final class Fleet implements AutoCloseable {
                 "--fleet.journal=" + journal,
                 "--fleet.skew=" + skew));
         for (String property : properties) {
-            command.add("--" + property);
+            arguments.add("--" + property);
         }
-        Instance instance = new Instance(name, skew, ChildProcess.start(command, dir.resolve(name + ".log")));
+        Instance instance = new Instance(
+                name, skew, ChildJvm.start(InstanceApplication.class, arguments, dir.resolve(name + ".log")));
         instances.add(instance);
         journals.add(journal);
         return instance;
