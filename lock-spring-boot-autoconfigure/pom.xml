@@ -38,7 +38,6 @@
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-tx</artifactId>
-      <optional>true</optional>
     </dependency>
 
     <dependency>

@@ -19,7 +19,15 @@ public interface Lease extends AutoCloseable {
     void ensureHeld();
 
     /**
-     * Runs the action once, on a background thread, when the lease is lost or if it already was. Closing is no loss.
+     * A number above that of every earlier conflicting holder on this store. Give it to the resource that the lock
+     * guards, which refuses a lower one than it has seen. The first call asks the store; later ones return the same.
+     *
+     * @throws LockLostException from the first call, if the lease is no longer held
+     * @throws LockStoreException from the first call, if the store could not be asked
+     */
+    long fencingToken();
+
+    /** Runs the action once, on a background thread, when the lease is lost or if it already was. Closing is no loss.
      */
     void onLoss(Consumer<LossReason> action);
 

@@ -12,11 +12,18 @@ public final class LockRequest {
     private static final Duration MAX_TTL = Duration.ofDays(1);
 
     private final String name;
+    private final LockMode mode;
+    private final long from;
+    private final long to;
     private final @Nullable Duration ttl;
     private final @Nullable Duration maxHold;
 
-    private LockRequest(String name, @Nullable Duration ttl, @Nullable Duration maxHold) {
+    private LockRequest(
+            String name, LockMode mode, long from, long to, @Nullable Duration ttl, @Nullable Duration maxHold) {
         this.name = name;
+        this.mode = mode;
+        this.from = from;
+        this.to = to;
         this.ttl = ttl;
         this.maxHold = maxHold;
     }
@@ -27,7 +34,28 @@ public final class LockRequest {
      * @throws IllegalArgumentException if the name is blank or over 512 characters
      */
     public static LockRequest exclusive(String name) {
-        return new LockRequest(checked(name), null, null);
+        return new LockRequest(checked(name), LockMode.EXCLUSIVE, Long.MIN_VALUE, Long.MAX_VALUE, null, null);
+    }
+
+    /**
+     * Asks to hold together with other shared holders, and with no exclusive one.
+     *
+     * @throws IllegalArgumentException if the name is blank or over 512 characters
+     */
+    public static LockRequest shared(String name) {
+        return new LockRequest(checked(name), LockMode.SHARED, Long.MIN_VALUE, Long.MAX_VALUE, null, null);
+    }
+
+    /**
+     * Locks only the numbers from {@code from} to {@code to}, both included. Without a range, the whole name is locked.
+     *
+     * @throws IllegalArgumentException if {@code from} is greater than {@code to}
+     */
+    public LockRequest withRange(long from, long to) {
+        if (from > to) {
+            throw new IllegalArgumentException("A range needs from <= to, but from is " + from + " and to is " + to);
+        }
+        return new LockRequest(name, mode, from, to, ttl, maxHold);
     }
 
     /**
@@ -39,7 +67,7 @@ public final class LockRequest {
         if (ttl.compareTo(MIN_TTL) < 0 || ttl.compareTo(MAX_TTL) > 0) {
             throw new IllegalArgumentException("A ttl must be from 1s to 1d, but is " + ttl);
         }
-        return new LockRequest(name, ttl, maxHold);
+        return new LockRequest(name, mode, from, to, ttl, maxHold);
     }
 
     /**
@@ -51,12 +79,27 @@ public final class LockRequest {
         if (maxHold.isNegative() || maxHold.isZero()) {
             throw new IllegalArgumentException("A maximum hold must be positive, but is " + maxHold);
         }
-        return new LockRequest(name, ttl, maxHold);
+        return new LockRequest(name, mode, from, to, ttl, maxHold);
     }
 
     /** The name of the lock. */
     public String name() {
         return name;
+    }
+
+    /** Whether the lock is to be shared. */
+    public LockMode mode() {
+        return mode;
+    }
+
+    /** The first number of the range; {@link Long#MIN_VALUE} for the whole name. */
+    public long from() {
+        return from;
+    }
+
+    /** The last number of the range; {@link Long#MAX_VALUE} for the whole name. */
+    public long to() {
+        return to;
     }
 
     /** The ttl, or empty for {@code lock.ttl}. */

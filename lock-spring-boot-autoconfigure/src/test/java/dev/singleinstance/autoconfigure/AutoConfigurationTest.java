@@ -13,6 +13,7 @@ import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.TestApp;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -40,6 +41,11 @@ class AutoConfigurationTest {
     }
 
     static class OwnManager implements LockManager {
+        @Override
+        public Optional<Lease> tryAcquire(LockRequest request, Duration maxWait) {
+            return Optional.empty();
+        }
+
         @Override
         public Optional<Lease> tryAcquire(LockRequest request) {
             return Optional.empty();

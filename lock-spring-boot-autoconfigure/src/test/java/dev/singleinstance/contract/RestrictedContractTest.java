@@ -11,6 +11,10 @@ import org.junit.jupiter.api.Nested;
 /** The contract on servers that ask for credentials, or lack a command. The ACLs are the least that the manual gives. */
 class RestrictedContractTest {
 
+    private static final String LEDGER =
+            "+del +pexpire +eval +evalsha +time +pttl +pexpireat +hget +hset +hdel +hincrby"
+                    + " +zadd +zrem +zscore +zrange +zrangebylex +zrangebyscore +publish +subscribe &lock:*";
+
     abstract static class AsUser extends StoreContract {
 
         private final ServerBuild build;
@@ -33,14 +37,14 @@ class RestrictedContractTest {
     @Nested
     class LeastAclOnRedis88 extends AsUser {
         LeastAclOnRedis88() {
-            super(ServerBuild.REDIS_8_8, "+get +set +delex +ping");
+            super(ServerBuild.REDIS_8_8, "+get +set +delex +ping " + LEDGER);
         }
     }
 
     @Nested
     class LeastAclOnRedis70 extends AsUser {
         LeastAclOnRedis70() {
-            super(ServerBuild.REDIS_7_0, "+get +set +del +pexpire +eval +evalsha +ping");
+            super(ServerBuild.REDIS_7_0, "+get +set +ping " + LEDGER);
         }
     }
 

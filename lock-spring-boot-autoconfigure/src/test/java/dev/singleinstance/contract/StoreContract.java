@@ -13,7 +13,7 @@ import org.junit.jupiter.api.TestInstance;
 
 /** What every store, on every server, must do. Two instances share the store. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class StoreContract implements ExclusiveClauses, RecordClauses {
+abstract class StoreContract implements ExclusiveClauses, WaitingClauses, ModeClauses, FencingClauses, RecordClauses {
 
     private Core first;
     private Core second;

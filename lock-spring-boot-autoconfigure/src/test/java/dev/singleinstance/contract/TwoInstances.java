@@ -1,8 +1,12 @@
 package dev.singleinstance.contract;
 
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.Standing;
 import dev.singleinstance.testing.Core;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.UUID;
 
 /** What the clauses of the contract work with. */
@@ -18,6 +22,21 @@ interface TwoInstances {
 
     /** A claim that no watchdog renews, as a dead process leaves it. */
     default Claim claim(String name, long ttlMillis) {
-        return new Claim(name, Duration.ofMillis(ttlMillis), "test");
+        return claim(LockRequest.exclusive(name), ttlMillis);
+    }
+
+    default Claim claim(LockRequest request, long ttlMillis) {
+        return new Claim(request, Duration.ofMillis(ttlMillis), "test");
+    }
+
+    default boolean isFree(LockRequest request) {
+        Optional<Lease> lease = second().locks().tryAcquire(request);
+        lease.ifPresent(Lease::close);
+        return lease.isPresent();
+    }
+
+    /** Asks once, and keeps the place for longer than any test takes. */
+    default Standing queue(Core core, Claim claim) {
+        return core.store().queue(claim, Duration.ofMinutes(1), () -> {}).join();
     }
 }

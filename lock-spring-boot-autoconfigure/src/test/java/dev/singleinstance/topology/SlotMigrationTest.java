@@ -4,6 +4,7 @@ import static dev.singleinstance.topology.Instances.connected;
 import static dev.singleinstance.topology.Instances.runs;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.RedisCluster;
@@ -86,7 +87,7 @@ class SlotMigrationTest {
     }
 
     private void hold() {
-        held = new Claim(NAME, Duration.ofSeconds(30), "test");
+        held = new Claim(LockRequest.exclusive(NAME), Duration.ofSeconds(30), "test");
         assertThat(holder.store().acquire(held).join()).isTrue();
     }
 

@@ -16,6 +16,7 @@ final class GuardedCall implements Lease {
 
     private static final ThreadLocal<@Nullable GuardedCall> innermost = new ThreadLocal<>();
 
+    private final @Nullable GuardedCall outer = innermost.get();
     private final Lease lease;
     private final Optional<Instant> scheduledAt;
     private final Timekeeper time;
@@ -35,6 +36,19 @@ final class GuardedCall implements Lease {
                     + "A call from within the same bean bypasses the proxy, and with it the lock.");
         }
         return call;
+    }
+
+    static Optional<Instant> enclosingTick() {
+        return Optional.ofNullable(innermost.get()).flatMap(GuardedCall::scheduledAt);
+    }
+
+    /** The call on this thread that holds the lock of that name. */
+    static Optional<Lease> enclosing(String name) {
+        GuardedCall call = innermost.get();
+        while (call != null && !call.name().equals(name)) {
+            call = call.outer;
+        }
+        return Optional.ofNullable(call);
     }
 
     Optional<Instant> scheduledAt() {
@@ -74,7 +88,7 @@ final class GuardedCall implements Lease {
     }
 
     private @Nullable Object onThisThread(ProceedingJoinPoint call, boolean interruptOnLoss) throws Throwable {
-        GuardedCall outer = innermost.get();
+
         innermost.set(this);
         try {
             if (interruptOnLoss) {
@@ -132,6 +146,11 @@ final class GuardedCall implements Lease {
     @Override
     public void ensureHeld() {
         lease.ensureHeld();
+    }
+
+    @Override
+    public long fencingToken() {
+        return lease.fencingToken();
     }
 
     @Override

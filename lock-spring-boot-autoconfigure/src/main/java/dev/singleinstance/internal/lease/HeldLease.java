@@ -12,6 +12,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -32,6 +34,7 @@ public final class HeldLease implements Lease {
     private final long grantedAt;
     private final long maxHoldNanos;
 
+    private OptionalLong fence = OptionalLong.empty();
     private long validUntil;
     private long renewAt;
     private boolean renewing;
@@ -39,13 +42,14 @@ public final class HeldLease implements Lease {
     private @Nullable LossReason loss;
     private List<Consumer<LossReason>> actions = List.of();
 
-    HeldLease(Claim claim, long sentAt, long maxHoldNanos, LeaseManager manager, Timekeeper time) {
-        this.claim = claim;
+    HeldLease(Grant grant, LeaseManager manager, Timekeeper time) {
+        this.claim = grant.claim();
         this.manager = manager;
         this.time = time;
         this.grantedAt = time.nanoTime();
-        this.maxHoldNanos = maxHoldNanos;
-        validFrom(sentAt);
+        this.maxHoldNanos =
+                claim.request().maxHold().map(TimeUnit.NANOSECONDS::convert).orElse(Long.MAX_VALUE);
+        validFrom(grant.sentAt());
     }
 
     @Override
@@ -67,10 +71,30 @@ public final class HeldLease implements Lease {
     }
 
     @Override
+    public long fencingToken() {
+        synchronized (this) {
+            if (fence.isPresent()) {
+                return fence.getAsLong();
+            }
+            ensureHeld();
+        }
+        OptionalLong minted = manager.fence(this);
+        synchronized (this) {
+            if (minted.isEmpty()) {
+                lose(LossReason.REVOKED);
+            }
+            ensureHeld();
+            // Of threads that ask together, all get the first answer.
+            fence = fence.isPresent() ? fence : minted;
+            return fence.getAsLong();
+        }
+    }
+
+    @Override
     public synchronized void onLoss(Consumer<LossReason> action) {
         requireNonNull(action, "action");
         if (isHeld()) {
-            actions = new ArrayList<>(actions);
+            actions = actions.isEmpty() ? new ArrayList<>() : actions;
             actions.add(action);
         } else if (loss != null) {
             tell(action, loss);

@@ -12,7 +12,6 @@ import dev.singleinstance.internal.store.Claim;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -40,24 +39,38 @@ public final class LeaseManager implements AutoCloseable {
 
     /** A separate object, so that an application can replace its own {@code LockManager} and keep its jobs. */
     public LockManager forApplication() {
-        return request -> acquire(request).map(Lease.class::cast);
+        return new LockManager() {
+            @Override
+            public Optional<Lease> tryAcquire(LockRequest request) {
+                return acquire(request).map(Lease.class::cast);
+            }
+
+            @Override
+            public Optional<Lease> tryAcquire(LockRequest request, Duration maxWait) throws InterruptedException {
+                if (maxWait.isNegative()) {
+                    throw new IllegalArgumentException("A wait must not be negative, but is " + maxWait);
+                }
+                if (Thread.interrupted()) {
+                    throw new InterruptedException();
+                }
+                return maxWait.isZero()
+                        ? tryAcquire(request)
+                        : new Waiter(calls, orphans, () -> claim(request))
+                                .await(maxWait)
+                                .map(LeaseManager.this::hold);
+            }
+        };
     }
 
     /** The lease, or empty if the lock is busy. */
     public Optional<HeldLease> acquire(LockRequest request) {
-        if (closed) {
-            throw new LockStoreException(
-                    "Could not acquire " + quote(request.name()) + ": the application has shut down", null);
-        }
-        Claim claim = new Claim(request.name(), ttlOf(request), instance);
-        OptionalLong sentAt;
+        Claim claim = claim(request);
         try {
-            sentAt = calls.acquire(claim);
+            return calls.acquire(claim).map(this::hold);
         } catch (LockStoreException e) {
             orphans.add(claim);
             throw e;
         }
-        return sentAt.isPresent() ? Optional.of(hold(request, claim, sentAt.getAsLong())) : Optional.empty();
     }
 
     public Duration ttlOf(LockRequest request) {
@@ -77,11 +90,11 @@ public final class LeaseManager implements AutoCloseable {
 
     void release(HeldLease lease) {
         watchdog.forget(lease);
-        try {
-            calls.release(lease.claim());
-        } catch (LockStoreException e) {
-            orphans.add(lease.claim());
-        }
+        orphans.releaseNow(lease.claim());
+    }
+
+    OptionalLong fence(HeldLease lease) {
+        return calls.fence(lease.claim());
     }
 
     void lost(HeldLease lease, LossReason reason) {
@@ -90,9 +103,16 @@ public final class LeaseManager implements AutoCloseable {
         time.offload(() -> log.warn("The lease on " + quote(lease.name()) + " was lost: " + reason));
     }
 
-    private HeldLease hold(LockRequest request, Claim claim, long sentAt) {
-        long maxHold = request.maxHold().map(TimeUnit.NANOSECONDS::convert).orElse(Long.MAX_VALUE);
-        HeldLease lease = new HeldLease(claim, sentAt, maxHold, this, time);
+    private Claim claim(LockRequest request) {
+        if (closed) {
+            throw new LockStoreException(
+                    "Could not acquire " + quote(request.name()) + ": the application has shut down", null);
+        }
+        return new Claim(request, ttlOf(request), instance);
+    }
+
+    private HeldLease hold(Grant grant) {
+        HeldLease lease = new HeldLease(grant, this, time);
         watchdog.watch(lease);
         if (closed) {
             lease.lose(LossReason.SHUTDOWN);

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.lease;
 
+import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import java.time.Duration;
@@ -27,6 +28,15 @@ final class Orphans {
     Orphans(StoreCalls calls, Timekeeper time) {
         this.calls = calls;
         this.time = time;
+    }
+
+    /** Waits for one attempt, so that the lock is normally free on return, and leaves the rest to the background. */
+    void releaseNow(Claim claim) {
+        try {
+            calls.release(claim);
+        } catch (LockStoreException e) {
+            add(claim);
+        }
     }
 
     synchronized void add(Claim claim) {

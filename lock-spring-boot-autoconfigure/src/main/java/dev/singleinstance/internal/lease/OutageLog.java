@@ -7,7 +7,7 @@ import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.RefusedException;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.OptionalLong;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Says once that the store fails, and once that it is back. It logs from a worker, so that a stalled log delays no renewal. */
 final class OutageLog {
+
+    static final String ACQUIRE = "acquire";
 
     private static final Log log = LogFactory.getLog(OutageLog.class);
 
@@ -55,10 +57,9 @@ final class OutageLog {
         boolean recovered = quiet || failure.name().equals(name);
         if (failure.refused()) {
             // A store that refuses writes still answers reads, and still says that a lock is busy.
-            boolean granted = answer instanceof OptionalLong grant && grant.isPresent();
-            boolean declined =
-                    Boolean.FALSE.equals(answer) || OptionalLong.empty().equals(answer);
-            recovered = (recovered && !declined && failure.step().equals(step)) || (quiet && granted);
+            boolean declined = Boolean.FALSE.equals(answer)
+                    || (step.equals(ACQUIRE) && Optional.empty().equals(answer));
+            recovered = !declined && ((recovered && failure.step().equals(step)) || (quiet && step.equals(ACQUIRE)));
         }
         if (recovered && latest.compareAndSet(failure, null)) {
             time.offload(() -> log.info("The lock store has recovered"));

@@ -1,9 +1,13 @@
 package dev.singleinstance.internal.lease;
 
+import static dev.singleinstance.internal.Text.quote;
+
+import dev.singleinstance.LockBusyException;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.RefusedException;
+import dev.singleinstance.internal.store.Standing;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -45,19 +49,28 @@ public final class StoreCalls {
         });
     }
 
-    /** If the lock was granted, the monotonic time from before the request was sent. */
-    OptionalLong acquire(Claim claim) {
-        return blocking("acquire", claim.name(), call -> {
-            long sentAt = time.nanoTime();
-            // On a repeat, the holder in the way may be our own first attempt.
-            if (!call.await(store.acquire(claim)) && !(call.firstFailure != null && call.await(store.renew(claim)))) {
-                return OptionalLong.empty();
+    Optional<Grant> acquire(Claim claim) {
+        // On a repeat, the holder in the way may be our own first attempt.
+        return granting(
+                claim,
+                call -> call.await(store.acquire(claim))
+                        || (call.firstFailure != null && call.await(store.renew(claim))));
+    }
+
+    /** Empty while the claim waits. */
+    Optional<Grant> queue(Claim claim, Duration patience, Runnable wake) {
+        return granting(claim, call -> {
+            Standing standing = call.await(store.queue(claim, patience, wake));
+            if (standing == Standing.QUEUE_FULL) {
+                throw new LockBusyException("The lock " + quote(claim.name()) + " has " + LockStore.MAX_WAITERS
+                        + " waiters, which is the most allowed");
             }
-            if (time.nanoTime() - sentAt > claim.ttl().toNanos() / 2) {
-                throw new TimeoutException("the grant took more than half of its ttl to arrive");
-            }
-            return OptionalLong.of(sentAt);
+            return standing == Standing.GRANTED;
         });
+    }
+
+    OptionalLong fence(Claim claim) {
+        return blocking("get a fencing token for", claim.name(), call -> call.await(store.fence(claim)));
     }
 
     void release(Claim claim) {
@@ -73,6 +86,19 @@ public final class StoreCalls {
         Duration limit =
                 Duration.ofNanos(Math.min(timeout.toNanos(), claim.ttl().toNanos() / 4));
         return bounded("renew", claim.name(), limit, store.renew(claim));
+    }
+
+    private Optional<Grant> granting(Claim claim, Attempt<Boolean> attempt) {
+        return blocking(OutageLog.ACQUIRE, claim.name(), call -> {
+            long sentAt = time.nanoTime();
+            if (!attempt.run(call)) {
+                return Optional.empty();
+            }
+            if (time.nanoTime() - sentAt > claim.ttl().toNanos() / 2) {
+                throw new TimeoutException("the grant took more than half of its ttl to arrive");
+            }
+            return Optional.of(new Grant(claim, sentAt));
+        });
     }
 
     private <T> CompletableFuture<T> bounded(String step, String name, Duration limit, CompletableFuture<T> pending) {

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.store;
 
+import dev.singleinstance.LockMode;
+import dev.singleinstance.LockRequest;
 import java.time.Duration;
 import java.util.UUID;
 
@@ -9,18 +11,23 @@ public final class Claim {
     /** Marks a lock's value as ours, and gives the version of its format. */
     public static final String TOKEN_PREFIX = "si1:";
 
-    private final String name;
+    private final LockRequest request;
     private final String token;
     private final Duration ttl;
+    private volatile boolean listed;
 
-    public Claim(String name, Duration ttl, String instance) {
-        this.name = name;
+    public Claim(LockRequest request, Duration ttl, String instance) {
+        this.request = request;
         this.token = TOKEN_PREFIX + UUID.randomUUID() + ":" + instance;
         this.ttl = ttl;
     }
 
+    public LockRequest request() {
+        return request;
+    }
+
     public String name() {
-        return name;
+        return request.name();
     }
 
     public String token() {
@@ -29,5 +36,27 @@ public final class Claim {
 
     public Duration ttl() {
         return ttl;
+    }
+
+    /** Whether it conflicts with every other claim on its name. */
+    public boolean excludesAll() {
+        return request.mode() == LockMode.EXCLUSIVE
+                && request.from() == Long.MIN_VALUE
+                && request.to() == Long.MAX_VALUE;
+    }
+
+    public boolean conflictsWith(Claim other) {
+        return (request.mode() == LockMode.EXCLUSIVE || other.request.mode() == LockMode.EXCLUSIVE)
+                && request.from() <= other.request.to()
+                && other.request.from() <= request.to();
+    }
+
+    /** A store's note that it keeps this claim in a list with others, which spares it the attempt at a shorter path. */
+    public boolean isListed() {
+        return listed;
+    }
+
+    public void markListed() {
+        listed = true;
     }
 }

@@ -1,6 +1,8 @@
 package dev.singleinstance.internal.store;
 
+import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -10,14 +12,25 @@ import org.jspecify.annotations.Nullable;
  */
 public interface LockStore extends AutoCloseable {
 
-    /** Grants the lock for the claim's ttl if it is free. */
+    int MAX_WAITERS = 10_000;
+
+    /** Grants the claim for its ttl if it conflicts with no holder and no waiter. */
     CompletableFuture<Boolean> acquire(Claim claim);
+
+    /**
+     * Grants the claim for its ttl if it conflicts with no holder and no earlier waiter. Otherwise queues it, or keeps its
+     * place, for as long as the patience lasts. {@code wake} must not block, and is a hint to ask again.
+     */
+    CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake);
 
     /** Restarts the ttl if the claim holds the lock, and never brings a lock back. */
     CompletableFuture<Boolean> renew(Claim claim);
 
-    /** Frees the lock if the claim holds it. */
+    /** Ends the claim's hold or its wait, and lets waiters move up. */
     CompletableFuture<?> release(Claim claim);
+
+    /** A number above that of every earlier conflicting holder, or empty if the claim does not hold the lock. */
+    CompletableFuture<OptionalLong> fence(Claim claim);
 
     /** Reads a job's record from the primary. */
     CompletableFuture<Optional<String>> readRecord(String job);

@@ -5,42 +5,71 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.Standing;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps locks and records in one application context, with the rules of a real store. */
 public final class MemoryStore implements LockStore {
 
-    private record Holder(Claim claim, long expiresAt) {}
-
     private final Timekeeper time;
-    private final Map<String, Holder> holders = new HashMap<>();
+    private final Map<String, Ledger> locks = new HashMap<>();
     private final Map<String, String> records = new HashMap<>();
+    private long lastFence;
 
     public MemoryStore(Timekeeper time) {
         this.time = time;
     }
 
     @Override
-    public synchronized CompletableFuture<Boolean> acquire(Claim claim) {
-        return completedFuture(holder(claim.name()) == null && grant(claim));
+    public CompletableFuture<Boolean> acquire(Claim claim) {
+        return on(claim, ledger -> ledger.take(claim, time.nanoTime()));
     }
 
     @Override
-    public synchronized CompletableFuture<Boolean> renew(Claim claim) {
-        return completedFuture(claim.equals(holder(claim.name())) && grant(claim));
+    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
+        return on(claim, ledger -> {
+            if (ledger.take(claim, time.nanoTime())) {
+                return Standing.GRANTED;
+            }
+            return ledger.queue(claim, time.nanoTime() + patience.toNanos(), wake)
+                    ? Standing.WAITING
+                    : Standing.QUEUE_FULL;
+        });
     }
 
     @Override
-    public synchronized CompletableFuture<?> release(Claim claim) {
-        if (claim.equals(holder(claim.name()))) {
-            holders.remove(claim.name());
-        }
-        return completedFuture(true);
+    public CompletableFuture<Boolean> renew(Claim claim) {
+        return on(claim, ledger -> ledger.renew(claim, time.nanoTime()));
+    }
+
+    @Override
+    public CompletableFuture<?> release(Claim claim) {
+        return on(claim, ledger -> {
+            ledger.remove(claim);
+            return true;
+        });
+    }
+
+    @Override
+    public CompletableFuture<OptionalLong> fence(Claim claim) {
+        return on(claim, ledger -> {
+            if (!ledger.holds(claim)) {
+                return OptionalLong.empty();
+            }
+            // From the clock, so that a table that outlives the context goes on accepting tokens.
+            lastFence = Math.max(lastFence + 1, ChronoUnit.MICROS.between(Instant.EPOCH, time.now()));
+            return OptionalLong.of(lastFence);
+        });
     }
 
     @Override
@@ -61,15 +90,13 @@ public final class MemoryStore implements LockStore {
     @Override
     public void close() {}
 
-    private boolean grant(Claim claim) {
-        holders.put(
-                claim.name(), new Holder(claim, time.nanoTime() + claim.ttl().toNanos()));
-        return true;
-    }
-
-    private @Nullable Claim holder(String name) {
-        Holder live = holders.computeIfPresent(
-                name, (key, holder) -> time.nanoTime() - holder.expiresAt() < 0 ? holder : null);
-        return live == null ? null : live.claim();
+    private synchronized <T> CompletableFuture<T> on(Claim claim, Function<Ledger, T> step) {
+        Ledger ledger = locks.computeIfAbsent(claim.name(), name -> new Ledger(time.nanoTime()));
+        ledger.expire(time.nanoTime());
+        T result = step.apply(ledger);
+        if (ledger.isEmpty()) {
+            locks.remove(claim.name());
+        }
+        return completedFuture(result);
     }
 }

@@ -88,7 +88,7 @@ final class ClusterTopology implements Topology {
         AtomicLong newestEpoch = new AtomicLong(-1);
         for (Node node : candidates.subList(0, Math.min(NODES_ASKED, candidates.size()))) {
             CompletableFuture<Reply> view =
-                    Exchange.run(new Single(node), "", false, redis -> redis.send("CLUSTER", "NODES"));
+                    Exchange.run(new Single(node), "", Lane.COMMANDS, redis -> redis.send("CLUSTER", "NODES"));
             time.schedule(timeout, () -> view.cancel(false));
             var unused = view.thenAcceptAsync(
                     reply -> adopt(ClusterPartitionParser.parse(reply.text().orElseThrow()), newestEpoch),

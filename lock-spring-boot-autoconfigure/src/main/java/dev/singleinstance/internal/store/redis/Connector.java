@@ -61,13 +61,13 @@ final class Connector implements AutoCloseable {
     }
 
     /** Of several addresses, takes the first that says it is a primary. */
-    CompletableFuture<Link> connectToPrimary(List<RedisURI> addresses) {
+    CompletableFuture<Link> connectToPrimary(List<RedisURI> addresses, Lane lane) {
         if (addresses.size() == 1) {
-            return connect(addresses.get(0));
+            return connect(addresses.get(0), lane);
         }
         CompletableFuture<Link> primary = new CompletableFuture<>();
         for (RedisURI address : addresses) {
-            var unused = connect(address)
+            var unused = connect(address, lane)
                     .thenCompose(link -> link.send(List.of("ROLE")).whenComplete((role, failure) -> {
                         if (failure != null || !role.text().equals(Optional.of("master")) || !primary.complete(link)) {
                             link.retire();
@@ -81,11 +81,15 @@ final class Connector implements AutoCloseable {
         return primary;
     }
 
-    private CompletableFuture<Link> connect(RedisURI address) {
+    private CompletableFuture<Link> connect(RedisURI address, Lane lane) {
         // Off the caller's thread, which may be the watchdog's: Lettuce loads classes and key stores before it returns.
         return completedFuture(copy(address))
-                .thenComposeAsync(uri -> client.connectAsync(StringCodec.UTF8, uri), time::offload)
-                .thenApply(connection -> new Link(connection, timeout, time));
+                .thenComposeAsync(
+                        uri -> (lane == Lane.MESSAGES
+                                        ? client.connectPubSubAsync(StringCodec.UTF8, uri)
+                                        : client.connectAsync(StringCodec.UTF8, uri))
+                                .thenApply(connection -> new Link(connection, timeout, time)),
+                        time::offload);
     }
 
     /** The same address, with our time-out for the handshake. */

@@ -18,22 +18,22 @@ final class Exchange {
 
     private final Topology topology;
     private final String key;
-    private final boolean waitsForReplicas;
+    private final Lane lane;
     private boolean abandoned;
     private @Nullable Node usedNode;
     private @Nullable Link used;
     private long repliesBefore;
     private @Nullable Consumer<Exchange> undo;
 
-    private Exchange(Topology topology, String key, boolean waitsForReplicas) {
+    private Exchange(Topology topology, String key, Lane lane) {
         this.topology = topology;
         this.key = key;
-        this.waitsForReplicas = waitsForReplicas;
+        this.lane = lane;
     }
 
     static <T> CompletableFuture<T> run(
-            Topology topology, String key, boolean waitsForReplicas, Function<Exchange, CompletableFuture<T>> step) {
-        Exchange exchange = new Exchange(topology, key, waitsForReplicas);
+            Topology topology, String key, Lane lane, Function<Exchange, CompletableFuture<T>> step) {
+        Exchange exchange = new Exchange(topology, key, lane);
         CompletableFuture<T> result = step.apply(exchange).copy();
         var unused = result.whenComplete((value, failure) -> {
             if (result.isCancelled()) {
@@ -76,7 +76,7 @@ final class Exchange {
     }
 
     private CompletableFuture<Reply> sendTo(Node node, boolean asking, List<String> words, int redirectionsLeft) {
-        return node.link(waitsForReplicas)
+        return node.link(lane)
                 .thenCompose(link -> asking
                         ? link.withoutInterleaving(() -> sendOn(node, link, true, words))
                         : sendOn(node, link, false, words))
@@ -108,7 +108,7 @@ final class Exchange {
         abandoned = true;
         sendUndo();
         if (usedNode != null && used != null && used.replies() == repliesBefore && used.isUsable()) {
-            // Whatever silenced this connection has probably silenced the node's other one too.
+            // Whatever silenced this connection has probably silenced the node's others too.
             usedNode.retireLinks();
         }
     }
@@ -116,7 +116,7 @@ final class Exchange {
     private void sendUndo() {
         Link link = used;
         if (undo != null && link != null) {
-            undo.accept(new Exchange(new Topology.Single(new Node(() -> completedFuture(link))), key, false));
+            undo.accept(new Exchange(new Topology.Single(new Node(any -> completedFuture(link))), key, lane));
         }
     }
 }

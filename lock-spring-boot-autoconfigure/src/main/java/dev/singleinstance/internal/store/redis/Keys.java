@@ -1,19 +1,37 @@
 package dev.singleinstance.internal.store.redis;
 
 import dev.singleinstance.internal.Text;
+import java.util.List;
 
 /** The names of our keys. All keys of one lock share its Cluster slot, and no name can spell another's key. */
-record Keys(String prefix) {
+record Keys(String prefix, boolean cluster) {
 
     String lock(String name) {
         return prefix + Text.escape(name, c -> c == '%' || c == '{' || c == '}');
     }
 
     String record(String job) {
-        return beside(job, "job");
+        return beside(lock(job), "job");
     }
 
-    private String beside(String name, String role) {
-        return prefix + "{" + lock(name) + "}:" + role;
+    /** The keys of {@code ledger.lua}. */
+    List<String> ledger(String name) {
+        String lock = lock(name);
+        return List.of(lock, beside(lock, "index"), beside(lock, "expiries"), beside(lock, "entries"));
+    }
+
+    /** The keys of {@code fence.lua}. */
+    List<String> fence(String name) {
+        List<String> ledger = ledger(name);
+        String counter = beside(cluster ? SlotTags.beside(ledger.get(0)) : "all", "fence");
+        return List.of(ledger.get(0), ledger.get(2), ledger.get(3), counter);
+    }
+
+    String channels() {
+        return prefix + "wake:";
+    }
+
+    private String beside(String tag, String role) {
+        return prefix + "{" + tag + "}:" + role;
     }
 }

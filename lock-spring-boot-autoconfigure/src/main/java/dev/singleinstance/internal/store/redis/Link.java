@@ -9,12 +9,16 @@ import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.ProtocolKeyword;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** One TCP connection, from its handshake to its end. Commands on it run in order, and at most once. */
@@ -40,6 +44,7 @@ final class Link {
     private final Timekeeper time;
     private final Confirmations confirmations;
     private final AtomicLong replies = new AtomicLong();
+    private final AtomicBoolean listening = new AtomicBoolean();
     private final AtomicBoolean retired = new AtomicBoolean();
 
     Link(StatefulRedisConnection<String, String> connection, Duration timeout, Timekeeper time) {
@@ -77,6 +82,25 @@ final class Link {
         CompletableFuture<Reply> reply = ping.handle((pong, failure) -> action).thenCompose(Supplier::get);
         connection.dispatch(ping);
         return reply;
+    }
+
+    /** For a link of the {@link Lane#MESSAGES} lane, and always with the same listener. */
+    CompletableFuture<Link> subscribe(String channel, Consumer<String> listener) {
+        var messages = (StatefulRedisPubSubConnection<String, String>) connection;
+        if (listening.compareAndSet(false, true)) {
+            messages.addListener(new RedisPubSubAdapter<>() {
+                @Override
+                public void message(String from, String message) {
+                    listener.accept(message);
+                }
+            });
+        }
+        return messages.async().subscribe(channel).toCompletableFuture().handle((subscribed, failure) -> {
+            if (failure != null) {
+                throw new CompletionException(failed(failure));
+            }
+            return this;
+        });
     }
 
     /** A count of replies, by which a caller can tell a silent connection from a slow one. */

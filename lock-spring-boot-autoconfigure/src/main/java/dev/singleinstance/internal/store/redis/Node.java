@@ -1,28 +1,25 @@
 package dev.singleinstance.internal.store.redis;
 
-import java.util.HashMap;
+import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
-/**
- * One primary. It connects on demand, one attempt at a time. Steps that wait for replicas get a connection of their own,
- * because {@code WAIT} blocks all that follows it.
- */
+/** One primary. It connects on demand, one attempt at a time. */
 final class Node {
 
-    private final Supplier<CompletableFuture<Link>> connect;
-    private final Map<Boolean, CompletableFuture<Link>> links = new HashMap<>();
+    private final Function<Lane, CompletableFuture<Link>> connect;
+    private final Map<Lane, CompletableFuture<Link>> links = new EnumMap<>(Lane.class);
 
-    Node(Supplier<CompletableFuture<Link>> connect) {
+    Node(Function<Lane, CompletableFuture<Link>> connect) {
         this.connect = connect;
     }
 
-    synchronized CompletableFuture<Link> link(boolean waitsForReplicas) {
-        CompletableFuture<Link> current = links.get(waitsForReplicas);
+    synchronized CompletableFuture<Link> link(Lane lane) {
+        CompletableFuture<Link> current = links.get(lane);
         if (current == null || isSpent(current)) {
-            current = connect.get();
-            links.put(waitsForReplicas, current);
+            current = connect.apply(lane);
+            links.put(lane, current);
         }
         return current;
     }
@@ -33,7 +30,7 @@ final class Node {
         });
     }
 
-    private static boolean isSpent(CompletableFuture<Link> attempt) {
+    static boolean isSpent(CompletableFuture<Link> attempt) {
         return attempt.isDone()
                 && (attempt.isCompletedExceptionally() || !attempt.join().isUsable());
     }

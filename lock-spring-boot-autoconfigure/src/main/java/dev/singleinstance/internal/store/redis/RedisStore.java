@@ -3,16 +3,20 @@ package dev.singleinstance.internal.store.redis;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.Standing;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
@@ -32,10 +36,13 @@ public final class RedisStore implements LockStore {
     private final Conditionals conditionals = new Conditionals();
     private final CompletableFuture<Link> firstLink = new CompletableFuture<>();
     private final Topology topology;
+    private final LockCommands locks;
+    private final Wakeups wakeups;
 
     /** Starts to connect, and does not wait. */
     public RedisStore(Deployment deployment, String keyPrefix, int minReplicas, Duration timeout, Timekeeper time) {
-        this.keys = new Keys(keyPrefix);
+        this.keys = new Keys(keyPrefix, deployment.isCluster());
+        this.locks = new LockCommands(keys, conditionals);
         this.minReplicas = minReplicas;
         this.time = time;
         this.connector = new Connector(deployment.client(), timeout, time);
@@ -43,32 +50,47 @@ public final class RedisStore implements LockStore {
                 ? new ClusterTopology(
                         deployment.addresses(), connector, address -> node(List.of(address)), timeout, time)
                 : new Topology.Single(node(deployment.addresses()));
+        this.wakeups = new Wakeups(keys, topology, time);
         var unusedCheck = firstLink.thenAccept(this::inspect);
-        var unusedLink = topology.nodeFor("").link(false);
+        var unusedLink = topology.nodeFor("").link(Lane.COMMANDS);
     }
 
     @Override
     public CompletableFuture<Boolean> acquire(Claim claim) {
-        String key = keys.lock(claim.name());
-        String ttl = Long.toString(claim.ttl().toMillis());
-        return confirmedStep(key, redis -> {
-            redis.ifAbandoned(behind -> {
-                var unused = conditionals.delete(behind, key, claim.token());
-            });
-            return redis.send("SET", key, claim.token(), "NX", "PX", ttl).thenApply(Reply::applied);
-        });
+        return confirmedStep(
+                claim, granted -> granted, redis -> locks.acquire(releasingIfAbandoned(redis, claim), claim));
+    }
+
+    @Override
+    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
+        wakeups.expect(claim, wake);
+        return confirmedStep(
+                claim,
+                Standing.GRANTED::equals,
+                redis -> locks.queue(
+                                releasingIfAbandoned(redis, claim), claim, patience, () -> wakeups.addressOf(claim))
+                        .thenApply(standing -> {
+                            if (standing != Standing.WAITING) {
+                                wakeups.forget(claim);
+                            }
+                            return standing;
+                        }));
     }
 
     @Override
     public CompletableFuture<Boolean> renew(Claim claim) {
-        String key = keys.lock(claim.name());
-        return confirmedStep(key, redis -> conditionals.extend(redis, key, claim.token(), claim.ttl()));
+        return confirmedStep(claim, renewed -> renewed, redis -> locks.renew(redis, claim));
     }
 
     @Override
     public CompletableFuture<?> release(Claim claim) {
-        String key = keys.lock(claim.name());
-        return step(key, redis -> conditionals.delete(redis, key, claim.token()));
+        wakeups.forget(claim);
+        return step(keys.lock(claim.name()), redis -> locks.release(redis, claim));
+    }
+
+    @Override
+    public CompletableFuture<OptionalLong> fence(Claim claim) {
+        return confirmedStep(claim, OptionalLong::isPresent, redis -> locks.fence(redis, claim));
     }
 
     @Override
@@ -90,7 +112,7 @@ public final class RedisStore implements LockStore {
         return Exchange.run(
                 topology,
                 key,
-                true,
+                Lane.CONFIRMED_COMMANDS,
                 redis -> conditionals.replace(redis, key, expected, next).thenCompose(written -> {
                     if (!written) {
                         return completedFuture(false);
@@ -115,26 +137,36 @@ public final class RedisStore implements LockStore {
     }
 
     private <T> CompletableFuture<T> step(String key, Function<Exchange, CompletableFuture<T>> step) {
-        return Exchange.run(topology, key, false, step);
+        return Exchange.run(topology, key, Lane.COMMANDS, step);
     }
 
     /** A step whose success counts only once the replicas have it. */
-    private CompletableFuture<Boolean> confirmedStep(String key, Function<Exchange, CompletableFuture<Boolean>> step) {
+    private <T> CompletableFuture<T> confirmedStep(
+            Claim claim, Predicate<T> isSuccess, Function<Exchange, CompletableFuture<T>> step) {
+        String key = keys.lock(claim.name());
         if (minReplicas == 0) {
             return step(key, step);
         }
         return Exchange.run(
                 topology,
                 key,
-                true,
+                Lane.CONFIRMED_COMMANDS,
                 redis -> step.apply(redis)
-                        .thenCompose(done -> done
-                                ? redis.confirm(minReplicas).thenApply(confirmed -> true)
-                                : completedFuture(false)));
+                        .thenCompose(result -> isSuccess.test(result)
+                                ? redis.confirm(minReplicas).thenApply(confirmed -> result)
+                                : completedFuture(result)));
+    }
+
+    private Exchange releasingIfAbandoned(Exchange redis, Claim claim) {
+        redis.ifAbandoned(behind -> {
+            wakeups.forget(claim);
+            var unused = locks.release(behind, claim);
+        });
+        return redis;
     }
 
     private Node node(List<RedisURI> addresses) {
-        return new Node(() -> connector.connectToPrimary(addresses).thenApply(link -> {
+        return new Node(lane -> connector.connectToPrimary(addresses, lane).thenApply(link -> {
             firstLink.complete(link);
             return link;
         }));
@@ -156,6 +188,6 @@ public final class RedisStore implements LockStore {
                         },
                         time::offload);
         // Finds the release command now: an undo sent to a server that has stopped answering cannot try several.
-        var unusedProbe = release(new Claim("probe", Duration.ZERO, "nobody"));
+        var unusedProbe = release(new Claim(LockRequest.exclusive("probe"), Duration.ZERO, "nobody"));
     }
 }

@@ -12,6 +12,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A Lua script from our resources, sent by its digest, and in full when the server has forgotten it. */
 final class Script {
@@ -19,12 +21,9 @@ final class Script {
     private final String source;
     private final String digest;
 
-    Script(String name) {
-        try (InputStream resource = requireNonNull(Script.class.getResourceAsStream(name + ".lua"), name)) {
-            source = new String(resource.readAllBytes(), StandardCharsets.UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    /** The files are joined, so that scripts can share a prelude. */
+    Script(String... names) {
+        source = Stream.of(names).map(Script::read).collect(Collectors.joining());
         digest = Base16.digest(source.getBytes(StandardCharsets.UTF_8));
     }
 
@@ -33,6 +32,14 @@ final class Script {
                 .exceptionallyCompose(failure -> Errors.of(failure).startsWith("NOSCRIPT")
                         ? exchange.send(command("EVAL", source, keys, arguments))
                         : failedFuture(failure));
+    }
+
+    private static String read(String name) {
+        try (InputStream resource = requireNonNull(Script.class.getResourceAsStream(name + ".lua"), name)) {
+            return new String(resource.readAllBytes(), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private static List<String> command(String verb, String script, List<String> keys, String[] arguments) {

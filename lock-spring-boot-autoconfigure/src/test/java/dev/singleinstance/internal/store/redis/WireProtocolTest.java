@@ -21,6 +21,7 @@ import io.lettuce.core.SetArgs;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
+import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,7 +34,9 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 @ExtendWith(OutputCaptureExtension.class)
 class WireProtocolTest {
 
-    private static final String[] NO_SCRIPTS = {"--user", "app", "on", ">secret", "~lock:*", "+@all", "-@scripting"};
+    private static final String[] NO_SCRIPTS = {
+        "--user", "app", "on", ">secret", "~lock:*", "+get", "+set", "+delex", "+ping", "+info", "+client"
+    };
     private static final String[] LOGIN = {"spring.data.redis.username=app", "spring.data.redis.password=secret"};
 
     private static Firing tick(int second) {
@@ -128,8 +131,7 @@ class WireProtocolTest {
             assertThatThrownBy(() -> core.tryLock("a", 30_000))
                     .isInstanceOf(LockStoreException.class)
                     .hasMessageContaining("unknown command")
-                    .satisfies(e -> assertThat(org.assertj.core.util.Throwables.getStackTrace(e))
-                            .doesNotContain(Claim.TOKEN_PREFIX));
+                    .satisfies(e -> assertThat(Throwables.getStackTrace(e)).doesNotContain(Claim.TOKEN_PREFIX));
         }
     }
 }

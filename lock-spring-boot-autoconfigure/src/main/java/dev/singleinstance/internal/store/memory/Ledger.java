@@ -1,0 +1,115 @@
+package dev.singleinstance.internal.store.memory;
+
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockStore;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The holders and waiters of one lock. A claim is granted when it conflicts with no holder and no earlier waiter. */
+final class Ledger {
+
+    private final Map<Claim, Long> expiries = new HashMap<>();
+    private final Set<Claim> holders = new HashSet<>();
+    private final Map<Claim, Runnable> waiters = new LinkedHashMap<>();
+    private long noExpiryBefore;
+
+    Ledger(long now) {
+        noExpiryBefore = now;
+    }
+
+    boolean isEmpty() {
+        return expiries.isEmpty();
+    }
+
+    boolean holds(Claim claim) {
+        return holders.contains(claim);
+    }
+
+    /** Grants the claim if its turn has come. */
+    boolean take(Claim claim, long now) {
+        if (!expiries.containsKey(claim) && !conflicts(claim, holders) && !conflicts(claim, waiters.keySet())) {
+            holders.add(claim);
+        }
+        return renew(claim, now);
+    }
+
+    boolean renew(Claim claim, long now) {
+        if (holds(claim)) {
+            keepUntil(claim, now + claim.ttl().toNanos());
+        }
+        return holds(claim);
+    }
+
+    boolean queue(Claim claim, long until, Runnable wake) {
+        if (!waiters.containsKey(claim) && waiters.size() >= LockStore.MAX_WAITERS) {
+            return false;
+        }
+        waiters.put(claim, wake);
+        keepUntil(claim, until);
+        return true;
+    }
+
+    void remove(Claim claim) {
+        drop(claim);
+        promote();
+    }
+
+    void expire(long now) {
+        if (now - noExpiryBefore < 0) {
+            return;
+        }
+        expiries.entrySet().stream()
+                .filter(entry -> now - entry.getValue() >= 0)
+                .map(Map.Entry::getKey)
+                .toList()
+                .forEach(this::drop);
+        noExpiryBefore = now
+                + expiries.values().stream()
+                        .mapToLong(expiry -> expiry - now)
+                        .min()
+                        .orElse(0);
+        promote();
+    }
+
+    private void drop(Claim claim) {
+        expiries.remove(claim);
+        holders.remove(claim);
+        waiters.remove(claim);
+    }
+
+    private void keepUntil(Claim claim, long expiry) {
+        expiries.put(claim, expiry);
+        if (expiry - noExpiryBefore < 0) {
+            noExpiryBefore = expiry;
+        }
+    }
+
+    /** A waiter that is granted keeps its short expiry until it shows that it is alive. */
+    private void promote() {
+        List<Claim> earlier = new ArrayList<>();
+        for (var queue = waiters.entrySet().iterator(); queue.hasNext(); ) {
+            var waiter = queue.next();
+            Claim claim = waiter.getKey();
+            if (conflicts(claim, holders) || conflicts(claim, earlier)) {
+                earlier.add(claim);
+            } else {
+                holders.add(claim);
+                waiter.getValue().run();
+                queue.remove();
+            }
+            if (claim.excludesAll()) {
+                return;
+            }
+        }
+    }
+
+    private static boolean conflicts(Claim claim, Collection<Claim> others) {
+        return others.stream().anyMatch(claim::conflictsWith);
+    }
+}

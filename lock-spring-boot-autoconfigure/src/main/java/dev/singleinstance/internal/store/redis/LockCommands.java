@@ -1,0 +1,135 @@
+package dev.singleinstance.internal.store.redis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.singleinstance.LockMode;
+import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.Standing;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * The commands for one claim. An exclusive claim that nobody waits for is a bare key. Any other is listed in the ledger,
+ * and a holder learns that a waiter has listed it when its bare command misses.
+ */
+final class LockCommands {
+
+    private static final String MARKER = Claim.TOKEN_PREFIX + "listed";
+    private static final String NO_ADDRESS = "";
+    private static final Script TAKE = new Script("ledger", "take");
+    private static final Script RENEW = new Script("ledger", "renew");
+    private static final Script LEAVE = new Script("ledger", "leave");
+    private static final Script FENCE = new Script("fence");
+
+    private final Keys keys;
+    private final Conditionals conditionals;
+
+    LockCommands(Keys keys, Conditionals conditionals) {
+        this.keys = keys;
+        this.conditionals = conditionals;
+    }
+
+    CompletableFuture<Boolean> acquire(Exchange redis, Claim claim) {
+        return claim.excludesAll()
+                ? setIfAbsent(redis, claim)
+                : take(redis, claim, Duration.ZERO, NO_ADDRESS).thenApply(Reply::applied);
+    }
+
+    /** The address is asked for only if the claim may have to wait. */
+    CompletableFuture<Standing> queue(Exchange redis, Claim claim, Duration patience, Supplier<String> address) {
+        CompletableFuture<Boolean> bare =
+                claim.excludesAll() && !claim.isListed() ? setIfAbsent(redis, claim) : completedFuture(false);
+        return bare.thenCompose(granted -> granted
+                ? completedFuture(Standing.GRANTED)
+                : take(redis, claim, patience, address.get()).thenApply(reply -> switch ((int) reply.number()) {
+                    case 1 -> Standing.GRANTED;
+                    case 0 -> Standing.WAITING;
+                    default -> Standing.QUEUE_FULL;
+                }));
+    }
+
+    CompletableFuture<Boolean> renew(Exchange redis, Claim claim) {
+        return bareOrListed(
+                redis,
+                claim,
+                key -> conditionals.extend(redis, key, claim.token(), claim.ttl()),
+                RENEW,
+                millis(claim.ttl()));
+    }
+
+    CompletableFuture<Boolean> release(Exchange redis, Claim claim) {
+        return bareOrListed(redis, claim, key -> conditionals.delete(redis, key, claim.token()), LEAVE);
+    }
+
+    CompletableFuture<OptionalLong> fence(Exchange redis, Claim claim) {
+        return FENCE.run(redis, keys.fence(claim.name()), claim.token())
+                .thenApply(reply -> reply.applied() ? OptionalLong.of(reply.number()) : OptionalLong.empty());
+    }
+
+    private CompletableFuture<Boolean> setIfAbsent(Exchange redis, Claim claim) {
+        return redis.send("SET", keys.lock(claim.name()), claim.token(), "NX", "PX", millis(claim.ttl()))
+                .thenApply(Reply::applied);
+    }
+
+    private CompletableFuture<Reply> take(Exchange redis, Claim claim, Duration patience, String address) {
+        claim.markListed();
+        LockRequest request = claim.request();
+        return inLedger(
+                redis,
+                claim,
+                TAKE,
+                request.mode() == LockMode.SHARED ? "S" : "X",
+                digits(request.from()),
+                digits(request.to()),
+                millis(claim.ttl()),
+                millis(patience),
+                address,
+                Integer.toString(LockStore.MAX_WAITERS));
+    }
+
+    /** The GET after a miss keeps scripts off a server where they are denied. A listed claim never turns bare again. */
+    private CompletableFuture<Boolean> bareOrListed(
+            Exchange redis,
+            Claim claim,
+            Function<String, CompletableFuture<Boolean>> bare,
+            Script script,
+            String... arguments) {
+        if (claim.isListed()) {
+            return inLedger(redis, claim, script, arguments).thenApply(Reply::applied);
+        }
+        String key = keys.lock(claim.name());
+        return bare.apply(key)
+                .thenCompose(applied -> applied
+                        ? completedFuture(true)
+                        : redis.send("GET", key).thenCompose(value -> {
+                            if (!value.text().equals(Optional.of(MARKER))) {
+                                return completedFuture(false);
+                            }
+                            claim.markListed();
+                            return bareOrListed(redis, claim, bare, script, arguments);
+                        }));
+    }
+
+    private CompletableFuture<Reply> inLedger(Exchange redis, Claim claim, Script script, String... arguments) {
+        String[] all = Stream.concat(Stream.of(claim.token(), keys.channels()), Stream.of(arguments))
+                .toArray(String[]::new);
+        return script.run(redis, keys.ledger(claim.name()), all);
+    }
+
+    /** Twenty digits whose text order is the order of the signed number. */
+    private static String digits(long bound) {
+        String digits = Long.toUnsignedString(bound - Long.MIN_VALUE);
+        return "0".repeat(20 - digits.length()) + digits;
+    }
+
+    private static String millis(Duration duration) {
+        return Long.toString(duration.toMillis());
+    }
+}

@@ -1,0 +1,96 @@
+package dev.singleinstance.internal.store.redis;
+
+import static dev.singleinstance.internal.Text.quote;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.store.Claim;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** This instance's one subscription, on which Redis names the waiters whose turn has come. */
+final class Wakeups {
+
+    private static final Log log = LogFactory.getLog(Wakeups.class);
+    private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
+
+    private final String instance = HexFormat.of().toHexDigits(UUID.randomUUID().getLeastSignificantBits());
+    private final String channel;
+    private final Topology topology;
+    private final Timekeeper time;
+    private final Map<String, Runnable> waiters = new ConcurrentHashMap<>();
+    private final AtomicBoolean warned = new AtomicBoolean();
+    private @Nullable CompletableFuture<Link> subscription;
+    private long attemptedAt;
+
+    Wakeups(Keys keys, Topology topology, Timekeeper time) {
+        this.channel = keys.channels() + instance;
+        this.topology = topology;
+        this.time = time;
+    }
+
+    void expect(Claim claim, Runnable wake) {
+        waiters.put(idOf(claim), wake);
+    }
+
+    void forget(Claim claim) {
+        if (!waiters.isEmpty()) {
+            waiters.remove(idOf(claim));
+        }
+    }
+
+    /** Where the scripts reach this waiter. Subscribes if need be, and does not wait for that. */
+    String addressOf(Claim claim) {
+        if (needsSubscription()) {
+            subscribe();
+        }
+        return instance + idOf(claim);
+    }
+
+    private synchronized boolean needsSubscription() {
+        if (subscription != null && (time.nanoTime() - attemptedAt < RETRY_NANOS || !Node.isSpent(subscription))) {
+            return false;
+        }
+        subscription = new CompletableFuture<>();
+        attemptedAt = time.nanoTime();
+        return true;
+    }
+
+    private synchronized void settle(@Nullable Link link, @Nullable Throwable failure) {
+        subscription = failure == null ? completedFuture(requireNonNull(link)) : failedFuture(failure);
+    }
+
+    private void subscribe() {
+        var unused = topology.nodeFor(channel)
+                .link(Lane.MESSAGES)
+                .thenCompose(link -> link.subscribe(
+                        channel, id -> waiters.getOrDefault(id, () -> {}).run()))
+                .whenComplete((link, failure) -> {
+                    settle(link, failure);
+                    if (failure == null) {
+                        // Any of them may have been granted before we listened.
+                        waiters.values().forEach(Runnable::run);
+                    } else if (Errors.isUnavailable(Errors.of(failure)) && warned.compareAndSet(false, true)) {
+                        time.offload(
+                                () -> log.warn(
+                                        "Redis denies the subscription to " + quote(channel)
+                                                + ", so waiters notice a free lock only at their next check. Allow +subscribe, +publish and that channel."));
+                    }
+                });
+    }
+
+    /** Enough of the token's random part to tell this instance's waiters apart, and too little to stand in for it. */
+    private static String idOf(Claim claim) {
+        return claim.token().substring(Claim.TOKEN_PREFIX.length(), Claim.TOKEN_PREFIX.length() + 16);
+    }
+}

@@ -1,0 +1,16 @@
+-- Removes a holder or a waiter, and hands the lock to those whose turn it then is. Follows ledger.lua.
+-- Invariant: a grant that raced with its waiter's time-out is passed on in the same step.
+allow_writes_when_full()
+if value == token then
+  redis.call('DEL', lock)
+  value, plain = false, false
+end
+open()
+
+local entry = redis.call('HGET', entries, token)
+if entry then
+  drop(token, entry)
+  local from, to = parse(entry)
+  if not plain then promote(from, to) end
+end
+return close(1)

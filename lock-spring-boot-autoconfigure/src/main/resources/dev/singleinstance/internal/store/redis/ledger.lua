@@ -1,0 +1,135 @@
+-- The holders and waiters of one lock. This file opens take.lua, renew.lua and leave.lua.
+-- KEYS: the lock; the index (entries in byte order); the expiries (token -> ms); the entries (token -> entry).
+-- ARGV: the claim's token, the prefix of the channels; the rest is each script's own.
+-- Invariants:
+--   A claim is granted only if it conflicts with no holder and no earlier waiter.
+--   Listed holders count only while the lock key holds MARKER, which keeps SET NX out.
+--   Every entry has its own expiry, and all keys go with the last entry.
+--
+-- An entry is: kind, node, '/', to, from, arrival, address, token.
+--   kind      X or S for a holder, x or s for a waiter (exclusive or shared)
+--   to, from  20 digits each, so that text order is number order; Lua's numbers cannot hold a long
+--   node      the digits that they have in common. A range that contains a point has a prefix of it as its node, so
+--             21 look-ups find every overlap, however many ranges there are
+--   address   16 characters that name an instance's channel, and 16 that name the waiter on it
+local lock, index, expiries, entries = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local token, channels = ARGV[1], ARGV[2]
+local MARKER, LOWEST, HIGHEST = 'si1:listed', '00000000000000000000', '18446744073709551615'
+
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local value = redis.call('GET', lock)
+-- Held by a token that is not listed: one of ours that nobody has waited for yet, or another program's.
+local plain = value and value ~= MARKER
+
+local function is_holder(entry) return entry:byte(1) < 97 end
+local function is_shared(entry) return entry:sub(1, 1):lower() == 's' end
+
+local function parse(entry)
+  local at = entry:find('/', 1, true)
+  return entry:sub(at + 21, at + 40), entry:sub(at + 1, at + 20), at + 41 -- from, to, where the rest starts
+end
+
+local function first(min, max)
+  return redis.call('ZRANGEBYLEX', index, min, max, 'LIMIT', 0, 1)[1]
+end
+
+-- Visits the earliest entry of each distinct range between two bounds that overlaps [a, b], until a visit returns true.
+local function scan(min, max, a, b, visit)
+  local entry = first(min, max)
+  while entry do
+    local from, to, rest = parse(entry)
+    if from <= b and to >= a and visit(entry, rest) then return true end
+    entry = first('(' .. entry:sub(1, rest - 1) .. '~', max)
+  end
+end
+
+local function overlapping(kind, a, b, visit)
+  local min, max = '[' .. kind, '(' .. kind .. '~'
+  if a == LOWEST and b == HIGHEST then return scan(min, max, a, b, visit) end
+  if not first(min, max) then return false end
+  for digits = 0, 19 do
+    local node = kind .. a:sub(1, digits)
+    if scan('[' .. node .. '/' .. a, '(' .. node .. '0', a, b, visit) then return true end
+  end
+  return scan('[' .. kind .. a, '(' .. kind .. b .. '~', a, b, visit)
+end
+
+-- Without an arrival, every waiter is earlier.
+local function blocked(shared, from, to, arrival)
+  local function any() return true end
+  local function earlier(entry, rest) return not arrival or entry:sub(rest, rest + 15) < arrival end
+  return plain or overlapping('X', from, to, any) or overlapping('x', from, to, earlier)
+    or not shared and (overlapping('S', from, to, any) or overlapping('s', from, to, earlier))
+end
+
+local function keep(owner, millis)
+  redis.call('ZADD', expiries, now + millis, owner)
+end
+
+local function list(owner, entry)
+  redis.call('ZADD', index, 0, entry)
+  redis.call('HSET', entries, owner, entry)
+end
+
+local function unlist(entry)
+  redis.call('ZREM', index, entry)
+  if not is_holder(entry) then redis.call('HINCRBY', entries, 'waiters', -1) end
+end
+
+local function drop(owner, entry)
+  unlist(entry)
+  redis.call('ZREM', expiries, owner)
+  redis.call('HDEL', entries, owner)
+end
+
+-- Grants the waiters in [a, b] whose turn has come, in any order: a granted waiter blocks the same claims as before.
+-- Each keeps its short expiry until it shows that it is alive, so dead waiters do not add up their ttls.
+local function promote(a, b)
+  local function grant(entry, rest)
+    local from, to = parse(entry)
+    local same_range = entry:sub(1, rest - 1)
+    while entry and not blocked(is_shared(entry), from, to, entry:sub(rest, rest + 15)) do
+      unlist(entry)
+      list(entry:sub(rest + 48), entry:sub(1, 1):upper() .. entry:sub(2))
+      -- A hint only, and an ACL may deny it.
+      redis.pcall('PUBLISH', channels .. entry:sub(rest + 16, rest + 31), entry:sub(rest + 32, rest + 47))
+      entry = is_shared(entry) and first('[' .. same_range, '(' .. same_range .. '~')
+    end
+  end
+  overlapping('x', a, b, grant)
+  overlapping('s', a, b, grant)
+end
+
+-- Removes what no longer counts, and lets waiters move up.
+local function open()
+  local void = value ~= MARKER and redis.call('ZRANGEBYLEX', index, '-', '(a') or {}
+  for _, entry in ipairs(void) do
+    local _, _, rest = parse(entry)
+    drop(entry:sub(rest + 48), entry)
+  end
+  local expired = redis.call('ZRANGEBYSCORE', expiries, '-inf', now)
+  for _, owner in ipairs(expired) do
+    local entry = redis.call('HGET', entries, owner)
+    if entry then drop(owner, entry) else redis.call('ZREM', expiries, owner) end
+  end
+  if not value or (#expired > 0 and not plain) then promote(LOWEST, HIGHEST) end
+end
+
+-- Makes the keys live as long as the last entry.
+local function close(result)
+  local last = redis.call('ZRANGE', expiries, -1, -1, 'WITHSCORES')[2]
+  if last then
+    if not plain and value ~= MARKER then redis.call('SET', lock, MARKER) end
+    for key = plain and 2 or 1, 4 do redis.call('PEXPIREAT', KEYS[key], tonumber(last)) end
+  else
+    redis.call('DEL', index, entries)
+    if value == MARKER then redis.call('DEL', lock) end
+  end
+  return result
+end
+
+-- At maxmemory a script may write only if its first write frees memory. This one changes nothing.
+local function allow_writes_when_full()
+  redis.call('HDEL', entries, '')
+end
