@@ -1,12 +1,15 @@
 package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.LockContext;
+import dev.singleinstance.LockManager;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.JobMethods;
 import dev.singleinstance.internal.aspect.JobOverrides;
+import dev.singleinstance.internal.aspect.LockMethods;
 import dev.singleinstance.internal.aspect.SingleInstanceAspect;
 import dev.singleinstance.internal.aspect.StartupChecks;
 import dev.singleinstance.internal.aspect.ThreadLockContext;
+import dev.singleinstance.internal.aspect.WithLockAspect;
 import dev.singleinstance.internal.job.Jobs;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
@@ -22,7 +25,7 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
 
-/** {@code @SingleInstance}: its aspect, its start-up checks and its link to Spring's scheduling. */
+/** The annotations: their aspects, their start-up checks and the link to Spring's scheduling. */
 @AutoConfiguration(after = LockAutoConfiguration.class)
 @ConditionalOnBean(LeaseManager.class)
 public final class JobAutoConfiguration {
@@ -33,8 +36,9 @@ public final class JobAutoConfiguration {
     }
 
     @Bean
-    static StartupChecks lockStartupChecks(ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs) {
-        return new StartupChecks(beans, jobs);
+    static StartupChecks lockStartupChecks(
+            ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs, ObjectProvider<LockMethods> locks) {
+        return new StartupChecks(beans, jobs, locks);
     }
 
     /** Eager under lazy initialisation too, so that a bad property stops start-up and not the first tick. */
@@ -66,6 +70,16 @@ public final class JobAutoConfiguration {
     @Bean
     SingleInstanceAspect singleInstanceAspect(JobMethods jobs, Timekeeper time) {
         return new SingleInstanceAspect(jobs, time);
+    }
+
+    @Bean
+    LockMethods lockWithLockMethods(Environment environment) {
+        return new LockMethods(environment);
+    }
+
+    @Bean
+    WithLockAspect lockWithLockAspect(LockMethods methods, LockManager locks, Timekeeper time) {
+        return new WithLockAspect(methods, locks, time);
     }
 
     @Bean

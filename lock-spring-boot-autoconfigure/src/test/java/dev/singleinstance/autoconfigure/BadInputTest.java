@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.singleinstance.SingleInstance;
+import dev.singleinstance.WithLock;
 import dev.singleinstance.testing.TestApp;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -177,6 +178,47 @@ class BadInputTest {
         app.with("name=" + "x".repeat(513));
 
         assertRefused(output, List.of("Plain.run", "'xxx", "over 512"), "1 to 512", Plain.class);
+    }
+
+    static class Locked {
+        @WithLock(name = "${name:order}", maxWait = "${wait:}")
+        void charge(String orderId) {}
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            name=order:#{#orderID} | no such parameter | orderId
+            name=order:#{orderId}  | lacks the #       | #{#orderId}
+            name=order:#orderId    | outside           | #{#orderId}
+            name=order:#{#orderId  | not a template    | #{#orderId}
+            wait=5                 | '5'               | 5s
+            wait=-5s               | '-5s'             | not negative
+            """)
+    void badWithLock(String property, String complaint, String fix, CapturedOutput output) {
+        app.with(property);
+
+        assertRefused(output, List.of("Locked.charge", complaint), fix, Locked.class);
+    }
+
+    static class FinalLocked {
+        @WithLock(name = "order")
+        final void charge() {}
+    }
+
+    @Test
+    void withLockGetsTheSameChecks(CapturedOutput output) {
+        assertRefused(output, List.of("FinalLocked.charge", "final"), "Remove 'final'", FinalLocked.class);
+    }
+
+    static class Impatient {
+        @SingleInstance
+        @WithLock(name = "ledger")
+        void run() {}
+    }
+
+    @Test
+    void aJobWithLockNeedsAMaxWait(CapturedOutput output) {
+        assertRefused(output, List.of("Impatient.run", "maxWait"), "Set maxWait", Impatient.class);
     }
 
     static class Namesake {

@@ -3,6 +3,7 @@ package dev.singleinstance.internal.aspect;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.SingleInstance;
+import dev.singleinstance.WithLock;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.scheduling.GuardedSchedulingProcessor;
 import java.lang.reflect.Modifier;
@@ -32,9 +33,12 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
 
     private final ConfigurableListableBeanFactory beans;
     private final ObjectProvider<JobMethods> jobs;
+    private final ObjectProvider<LockMethods> locks;
     private final Map<Class<?>, List<GuardedMethod>> methodsByType = new ConcurrentHashMap<>();
 
-    public StartupChecks(ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs) {
+    public StartupChecks(
+            ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs, ObjectProvider<LockMethods> locks) {
+        this.locks = locks;
         this.beans = beans;
         this.jobs = jobs;
     }
@@ -56,7 +60,9 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     public Object postProcessAfterInitialization(Object bean, String name) {
         for (GuardedMethod method : methodsOf(bean)) {
             declare(name, method);
-            checkProxy(bean, name, method, SingleInstanceAspect.class);
+            method.annotation(SingleInstance.class)
+                    .ifPresent(job -> checkProxy(bean, name, method, SingleInstanceAspect.class));
+            method.annotation(WithLock.class).ifPresent(lock -> checkProxy(bean, name, method, WithLockAspect.class));
         }
         return bean;
     }
@@ -91,6 +97,10 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
 
     private void declare(String name, GuardedMethod method) {
         method.checkSignature();
+        method.annotation(WithLock.class).ifPresent(lock -> locks.getObject().termsOf(method));
+        if (method.annotation(SingleInstance.class).isEmpty()) {
+            return;
+        }
         jobs.getObject()
                 .declare(
                         ScopedProxyUtils.isScopedTarget(name) ? ScopedProxyUtils.getOriginalBeanName(name) : name,
@@ -125,7 +135,8 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
                 return List.of();
             }
             ReflectionUtils.MethodFilter guarded =
-                    method -> AnnotatedElementUtils.hasAnnotation(method, SingleInstance.class);
+                    method -> AnnotatedElementUtils.hasAnnotation(method, SingleInstance.class)
+                            || AnnotatedElementUtils.hasAnnotation(method, WithLock.class);
             return MethodIntrospector.selectMethods(type, guarded).stream()
                     .map(method -> new GuardedMethod(type, method))
                     .toList();

@@ -1,0 +1,76 @@
+package dev.singleinstance.internal.aspect;
+
+import static dev.singleinstance.internal.Text.quote;
+
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockBusyException;
+import dev.singleinstance.LockManager;
+import dev.singleinstance.LockMode;
+import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.Timekeeper;
+import java.time.Duration;
+import java.util.Optional;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+import org.springframework.util.ReflectionUtils;
+
+/** Guards {@code @WithLock} methods: inside a job's claim on its tick, and outside a transaction. */
+@Aspect
+@Order(Ordered.HIGHEST_PRECEDENCE + 1001)
+public final class WithLockAspect {
+
+    private static final String MARK = "@dev.singleinstance.WithLock *";
+
+    private final LockMethods methods;
+    private final LockManager locks;
+    private final Timekeeper time;
+
+    public WithLockAspect(LockMethods methods, LockManager locks, Timekeeper time) {
+        this.methods = methods;
+        this.locks = locks;
+        this.time = time;
+    }
+
+    /** Matches the annotation itself, and composed annotations two levels deep. */
+    @Around("execution(" + MARK + " *(..)) || execution(@(" + MARK + ") * *(..)) || execution(@(@(" + MARK
+            + ") *) * *(..))")
+    public @Nullable Object guard(ProceedingJoinPoint call) throws Throwable {
+        GuardedMethod method = GuardedMethod.of(ExposeInvocationInterceptor.currentInvocation());
+        LockMethods.Terms terms = methods.termsOf(method);
+        ThreadHold hold = hold(terms.request(call.getArgs()), terms.maxWait(), method);
+        hold.enter();
+        try {
+            return new GuardedCall(hold.lease(), GuardedCall.enclosingTick(), time)
+                    .proceed(call, method.method().getReturnType(), terms.interruptOnLoss(), failure -> hold.finish());
+        } finally {
+            hold.leaveThread();
+        }
+    }
+
+    private ThreadHold hold(LockRequest request, Duration maxWait, GuardedMethod method) throws InterruptedException {
+        String name = request.name();
+        Optional<ThreadHold> own = ThreadHold.find(locks, name)
+                // A job holds the lock of its own name.
+                .or(() -> GuardedCall.enclosing(name).map(job -> new ThreadHold(locks, name, job, LockMode.EXCLUSIVE)));
+        if (own.isPresent()) {
+            return own.get().reentered(request.mode());
+        }
+        try {
+            Lease lease = (maxWait.isZero() ? locks.tryAcquire(request) : locks.tryAcquire(request, maxWait))
+                    .orElseThrow(() -> new LockBusyException(
+                            "The lock " + quote(name) + " was still busy after " + maxWait.toMillis() + " ms"));
+            return new ThreadHold(locks, name, lease, request.mode());
+        } catch (InterruptedException e) {
+            if (ReflectionUtils.declaresException(method.method(), InterruptedException.class)) {
+                throw e;
+            }
+            Thread.currentThread().interrupt();
+            throw new LockBusyException("The wait for the lock " + quote(name) + " was interrupted");
+        }
+    }
+}
