@@ -12,9 +12,10 @@ class FaultScheduleTest {
 
     @Test
     void fiveInstancesKeepThePromisesThroughEveryKindOfFault() throws Exception {
+        Path dir = Path.of("target", "faults", "schedule");
         History history;
         try (Store store = SingleRedis.keepingData();
-                Harness harness = new Harness(store, CronJobs.workload(4), Path.of("target", "faults", "schedule"))) {
+                Harness harness = new Harness(store, CronJobs.workload(4).andCounting(), dir)) {
             harness.start(Schedule.INSTANCES);
             Schedule schedule = new Schedule(1);
             harness.play(schedule.nextRound());
@@ -25,6 +26,12 @@ class FaultScheduleTest {
 
         assertThat(new Checker(history).violations()).isEmpty();
 
+        FencedCounter.State counter = new FencedCounter(dir).state();
+        System.out.println(counter);
+        assertThat(counter.value())
+                .as("the counter, against its accepted writes")
+                .isPositive()
+                .isEqualTo(counter.accepted());
         assertThat(history.faults()).extracting(Injected::kind).contains(Fault.Kind.values());
         assertThat(history.select(Kind.TOLD)).extracting(Event::detail).contains("EXPIRED");
         assertThat(history.select(Kind.CLOSED)).hasSize(Schedule.INSTANCES + 1);

@@ -15,6 +15,7 @@ final class Journal {
     static final String SUFFIX = ".journal";
 
     private final String jvm;
+    private final Path dir;
 
     // Unbuffered, to survive SIGKILL, and no channel, which a job's interrupt would close. Each line is one append, so
     // no thread waits for a monitor that a starved one holds.
@@ -22,7 +23,12 @@ final class Journal {
 
     Journal(Path dir, String jvm) throws IOException {
         this.jvm = jvm;
+        this.dir = dir;
         this.file = new FileOutputStream(dir.resolve(jvm + SUFFIX).toFile(), true);
+    }
+
+    Path dir() {
+        return dir;
     }
 
     void write(Kind kind, long at, long run, Object detail) {

@@ -17,13 +17,17 @@ final class Soak {
         System.out.printf("Seed %d, logs in %s%n", seed, dir);
         History history;
         try (Store store = Boolean.parseBoolean(args[2]) ? SingleRedis.keepingData() : SingleRedis.losingData();
-                Harness harness = new Harness(store, CronJobs.workload(10), dir)) {
+                Harness harness = new Harness(store, CronJobs.workload(10).andCounting(), dir)) {
             harness.start(Schedule.INSTANCES);
             play(new Schedule(seed), harness);
             history = harness.finish();
         }
         System.out.print(Report.of(history));
-        System.exit(new Checker(history).violations().isEmpty() ? 0 : 1);
+        FencedCounter.State counter = new FencedCounter(dir).state();
+        System.out.printf(
+                "Fenced counter: %d after %d accepted writes; %d stale writes refused%n",
+                counter.value(), counter.accepted(), counter.refused());
+        System.exit(new Checker(history).violations().isEmpty() && counter.value() == counter.accepted() ? 0 : 1);
     }
 
     private static void play(Schedule schedule, Harness harness) throws Exception {

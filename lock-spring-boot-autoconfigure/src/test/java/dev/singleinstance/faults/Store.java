@@ -21,7 +21,7 @@ interface Store extends AutoCloseable {
     /** Returns once the store answers again. */
     void restart();
 
-    /** Every key but the job records. */
+    /** Every key but the job records and the fencing counter. */
     List<Key> leftoverKeys();
 
     @Override
