@@ -41,6 +41,7 @@ interface ModeClauses extends TwoInstances {
         try (Lease live = second().locks().tryAcquire(shared).orElseThrow()) {
             await().during(Duration.ofMillis(2800))
                     .until(() -> live.isHeld() && !isFree(LockRequest.exclusive(shared.name())));
+            assertThat(first().store().renew(dead).join()).isFalse();
         }
         assertThat(isFree(LockRequest.exclusive(shared.name()))).isTrue();
     }

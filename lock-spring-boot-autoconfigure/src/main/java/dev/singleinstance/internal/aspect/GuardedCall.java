@@ -91,7 +91,7 @@ final class GuardedCall implements Lease {
 
         innermost.set(this);
         try {
-            if (interruptOnLoss) {
+            if (interruptOnLoss && !isCoveredFromOutside()) {
                 enter();
                 lease.onLoss(reason -> interrupt());
             }
@@ -105,6 +105,20 @@ final class GuardedCall implements Lease {
                 outer.repeatInterrupt(interrupted);
             }
         }
+    }
+
+    /** A re-entrant call leaves the interrupt to the outer one, so that a loop of them adds no action each time. */
+    private boolean isCoveredFromOutside() {
+        for (GuardedCall call = outer; call != null; call = call.outer) {
+            if ((call.lease.equals(lease) || call.equals(lease)) && call.interrupts()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private synchronized boolean interrupts() {
+        return running != null;
     }
 
     private synchronized void enter() {

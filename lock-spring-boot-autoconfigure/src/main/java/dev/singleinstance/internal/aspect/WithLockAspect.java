@@ -10,6 +10,7 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletionStage;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
@@ -55,8 +56,11 @@ public final class WithLockAspect {
     private ThreadHold hold(LockRequest request, Duration maxWait, GuardedMethod method) throws InterruptedException {
         String name = request.name();
         Optional<ThreadHold> own = ThreadHold.find(locks, name)
-                // A job holds the lock of its own name.
-                .or(() -> GuardedCall.enclosing(name).map(job -> new ThreadHold(locks, name, job, LockMode.EXCLUSIVE)));
+                // A job holds the lock of its own name, but not for as long as a stage might need it.
+                .or(() -> GuardedCall.enclosing(name)
+                        .filter(job -> !CompletionStage.class.isAssignableFrom(
+                                method.method().getReturnType()))
+                        .map(job -> new ThreadHold(locks, name, job, LockMode.EXCLUSIVE)));
         if (own.isPresent()) {
             return own.get().reentered(request.mode());
         }

@@ -67,11 +67,11 @@ final class Waiter {
         }
     }
 
-    /** Whether there is a reason to check again. */
+    /** Whether there was time left, and so a reason to check again. */
     private boolean sleep(long nanosLeft) throws InterruptedException {
-        long interval = CHECK_INTERVAL.toNanos();
-        boolean hinted = woken.tryAcquire(Math.min(nanosLeft, interval), TimeUnit.NANOSECONDS);
+
+        var unused = woken.tryAcquire(Math.min(nanosLeft, CHECK_INTERVAL.toNanos()), TimeUnit.NANOSECONDS);
         woken.drainPermits();
-        return nanosLeft > interval || (hinted && nanosLeft > 0);
+        return nanosLeft > 0;
     }
 }

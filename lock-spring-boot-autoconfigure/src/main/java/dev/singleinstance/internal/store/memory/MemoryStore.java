@@ -25,6 +25,7 @@ public final class MemoryStore implements LockStore {
     private final Map<String, Ledger> locks = new HashMap<>();
     private final Map<String, String> records = new HashMap<>();
     private long lastFence;
+    private int sweepAbove;
 
     public MemoryStore(Timekeeper time) {
         this.time = time;
@@ -91,6 +92,12 @@ public final class MemoryStore implements LockStore {
     public void close() {}
 
     private synchronized <T> CompletableFuture<T> on(Claim claim, Function<Ledger, T> step) {
+        if (locks.size() > sweepAbove) {
+            // A lock that expired and is never asked for again has no other occasion to go.
+            locks.values().forEach(ledger -> ledger.expire(time.nanoTime()));
+            locks.values().removeIf(Ledger::isEmpty);
+            sweepAbove = 2 * locks.size() + 16;
+        }
         Ledger ledger = locks.computeIfAbsent(claim.name(), name -> new Ledger(time.nanoTime()));
         ledger.expire(time.nanoTime());
         T result = step.apply(ledger);

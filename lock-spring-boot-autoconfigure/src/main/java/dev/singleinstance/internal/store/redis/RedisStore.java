@@ -64,17 +64,17 @@ public final class RedisStore implements LockStore {
     @Override
     public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
         wakeups.expect(claim, wake);
-        return confirmedStep(
+        CompletableFuture<Standing> answer = confirmedStep(
                 claim,
                 Standing.GRANTED::equals,
                 redis -> locks.queue(
-                                releasingIfAbandoned(redis, claim), claim, patience, () -> wakeups.addressOf(claim))
-                        .thenApply(standing -> {
-                            if (standing != Standing.WAITING) {
-                                wakeups.forget(claim);
-                            }
-                            return standing;
-                        }));
+                        releasingIfAbandoned(redis, claim), claim, patience, () -> wakeups.addressOf(claim)));
+        var unused = answer.whenComplete((standing, failure) -> {
+            if (standing != Standing.WAITING) {
+                wakeups.forget(claim);
+            }
+        });
+        return answer;
     }
 
     @Override
@@ -159,7 +159,6 @@ public final class RedisStore implements LockStore {
 
     private Exchange releasingIfAbandoned(Exchange redis, Claim claim) {
         redis.ifAbandoned(behind -> {
-            wakeups.forget(claim);
             var unused = locks.release(behind, claim);
         });
         return redis;

@@ -83,11 +83,17 @@ local function drop(owner, entry)
   redis.call('HDEL', entries, owner)
 end
 
--- Grants the waiters in [a, b] whose turn has come, in any order: a granted waiter blocks the same claims as before.
+-- Grants the waiters in [a, b] whose turn has come. The earliest go first, so that the rest meet a holder at once.
 -- Each keeps its short expiry until it shows that it is alive, so dead waiters do not add up their ttls.
 local function promote(a, b)
-  local function grant(entry, rest)
-    local from, to = parse(entry)
+  local heads = {}
+  local function collect(entry, rest) heads[#heads + 1] = {entry, tonumber(entry:sub(rest, rest + 15))} end
+  overlapping('x', a, b, collect)
+  overlapping('s', a, b, collect)
+  table.sort(heads, function(one, other) return one[2] < other[2] end)
+  for _, head in ipairs(heads) do
+    local entry = head[1]
+    local from, to, rest = parse(entry)
     local same_range = entry:sub(1, rest - 1)
     while entry and not blocked(is_shared(entry), from, to, entry:sub(rest, rest + 15)) do
       unlist(entry)
@@ -97,8 +103,6 @@ local function promote(a, b)
       entry = is_shared(entry) and first('[' .. same_range, '(' .. same_range .. '~')
     end
   end
-  overlapping('x', a, b, grant)
-  overlapping('s', a, b, grant)
 end
 
 -- Removes what no longer counts, and lets waiters move up.

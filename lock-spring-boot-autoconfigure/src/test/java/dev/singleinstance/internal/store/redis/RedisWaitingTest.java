@@ -165,6 +165,17 @@ class RedisWaitingTest {
     }
 
     @Test
+    void aWaitEndsWithALastLook() throws Exception {
+        // Subscribing wakes every waiter, so it must be over first.
+        server.commands().set("lock:a", "theirs");
+        assertThat(startWaiting(core)).isNotDone();
+        awaitSubscription();
+        server.commands().set("lock:b", "theirs", SetArgs.Builder.px(100));
+        assertThat(core.locks().tryAcquire(LockRequest.exclusive("b"), Duration.ofMillis(400)))
+                .isPresent();
+    }
+
+    @Test
     void aWaitOutlastsARestart() {
         server.commands().set("lock:a", "theirs");
         Future<Lease> waiter = startWaiting(core);
