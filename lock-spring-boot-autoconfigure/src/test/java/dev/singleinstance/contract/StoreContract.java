@@ -9,12 +9,15 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInstance;
+import org.opentest4j.TestAbortedException;
 
 /** What every store, on every server, must do. Two instances share the store. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class StoreContract implements ExclusiveClauses, WaitingClauses, ModeClauses, FencingClauses, RecordClauses {
 
+    private TestAbortedException missingServer;
     private Core first;
     private Core second;
     private final Deque<AutoCloseable> started = new ArrayDeque<>();
@@ -29,12 +32,26 @@ abstract class StoreContract implements ExclusiveClauses, WaitingClauses, ModeCl
 
     @BeforeAll
     final void connect() throws Exception {
-        Supplier<Core> instances = startStore();
+        Supplier<Core> instances;
+        try {
+            instances = startStore();
+        } catch (TestAbortedException e) {
+            missingServer = e;
+            return;
+        }
         first = instances.get();
         second = instances.get();
         for (Core core : List.of(first, second)) {
             await().ignoreExceptions()
                     .until(() -> core.store().readRecord("any").join().isEmpty());
+        }
+    }
+
+    /** Thrown per test, because an abort of the whole class is not reported as a skip. */
+    @BeforeEach
+    final void requireServer() {
+        if (missingServer != null) {
+            throw missingServer;
         }
     }
 
