@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>sample-app</artifactId>
-  <description>An application with one guarded job, as a user would write it</description>
+  <description>An application with a guarded job and recipes for locks, as a user would write it</description>
 
   <dependencies>
     <dependency>
@@ -18,11 +18,48 @@
       <artifactId>lock-spring-boot-starter</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-test</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
     <finalName>sample-app</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <!-- Sources, because -Dmaven.test.skip builds no test-jar and would still need to resolve it. -->
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/../lock-spring-boot-autoconfigure/src/test/java</root>
+              </compileSourceRoots>
+              <testIncludes>
+                <include>com/example/**/*.java</include>
+                <include>dev/singleinstance/testing/ChildProcess.java</include>
+                <include>dev/singleinstance/testing/RedisMonitor.java</include>
+                <include>dev/singleinstance/testing/RedisServer.java</include>
+                <include>dev/singleinstance/testing/ServerBuild.java</include>
+              </testIncludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-maven-plugin</artifactId>
