@@ -22,8 +22,10 @@ import dev.singleinstance.testing.TestApp;
 import dev.singleinstance.testing.Threads;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -37,6 +39,9 @@ import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceTransactionManagerAutoConfiguration;
 import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -184,7 +189,17 @@ class WithLockTest {
 
     @Test
     void theLockEnclosesTheMethodsOwnTransaction() {
+        List<Boolean> freeAtBegin = new CopyOnWriteArrayList<>();
+        app.bean(ConfigurableTransactionManager.class).addListener(new TransactionExecutionListener() {
+            @Override
+            public void beforeBegin(TransactionExecution transaction) {
+                freeAtBegin.add(app.isFree("order:5"));
+            }
+        });
+
         orders.inOwnTransaction("5");
+
+        assertThat(freeAtBegin).containsExactly(false);
         assertThat(app.seen().next(Boolean.class)).isFalse();
         assertThat(app.isFree("order:5")).isTrue();
     }
