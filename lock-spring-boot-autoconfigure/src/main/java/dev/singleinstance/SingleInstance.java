@@ -35,4 +35,13 @@ public @interface SingleInstance {
 
     /** Whether the job's thread is interrupted when the lease is lost. */
     boolean interruptOnLoss() default true;
+
+    /**
+     * How often a run whose holder died is started again, with the same tick. A rerun may repeat work that had in fact
+     * finished.
+     */
+    int reruns() default 0;
+
+    /** After the fleet or the store was down, the newest missed cron tick runs if it is no older than this. Default: none. */
+    String catchUpWithin() default "";
 }

@@ -13,7 +13,9 @@ import dev.singleinstance.internal.aspect.WithLockAspect;
 import dev.singleinstance.internal.job.Jobs;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
+import dev.singleinstance.internal.observe.EventRelay;
 import dev.singleinstance.internal.scheduling.ProcessorSwap;
+import io.micrometer.observation.ObservationRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -44,13 +46,20 @@ public final class JobAutoConfiguration {
     /** Eager under lazy initialisation too, so that a bad property stops start-up and not the first tick. */
     @Bean
     @Lazy(false)
-    Jobs lockJobs(LeaseManager leases, StoreCalls calls, Timekeeper time, LockProperties properties) {
-        return new Jobs(
+    Jobs lockJobs(
+            LeaseManager leases,
+            StoreCalls calls,
+            Timekeeper time,
+            LockProperties properties,
+            ApplicationContext context) {
+        Jobs jobs = new Jobs(
                 leases,
                 calls,
                 time,
                 LockProperties.setting("max-clock-skew", properties.maxClockSkew())
                         .positiveDuration());
+        jobs.addListener(new EventRelay(context, time));
+        return jobs;
     }
 
     @Bean
@@ -63,13 +72,17 @@ public final class JobAutoConfiguration {
     }
 
     @Bean
-    JobMethods lockJobMethods(Environment environment, LockProperties properties, ObjectProvider<Jobs> jobs) {
-        return new JobMethods(environment, new JobOverrides(properties.jobs()), SingletonSupplier.of(jobs::getObject));
+    JobMethods lockJobMethods(
+            Environment environment, LockProperties properties, ObjectProvider<Jobs> jobs, Timekeeper time) {
+        return new JobMethods(
+                environment, new JobOverrides(properties.jobs()), SingletonSupplier.of(jobs::getObject), time);
     }
 
     @Bean
-    SingleInstanceAspect singleInstanceAspect(JobMethods jobs, Timekeeper time) {
-        return new SingleInstanceAspect(jobs, time);
+    SingleInstanceAspect singleInstanceAspect(
+            JobMethods jobs, Timekeeper time, ObjectProvider<ObservationRegistry> observations) {
+        return new SingleInstanceAspect(
+                jobs, time, SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP)));
     }
 
     @Bean

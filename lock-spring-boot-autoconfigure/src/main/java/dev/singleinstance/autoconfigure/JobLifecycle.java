@@ -5,11 +5,13 @@ import java.time.Duration;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.ApplicationContextEvent;
 import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
 
 /** Lets running jobs finish when the context stops. The store stays open until the beans are destroyed. */
-final class JobLifecycle implements SmartLifecycle, ApplicationListener<ContextClosedEvent> {
+final class JobLifecycle implements SmartLifecycle, ApplicationListener<ApplicationContextEvent> {
 
     private final Jobs jobs;
     private final Duration timeout;
@@ -22,10 +24,15 @@ final class JobLifecycle implements SmartLifecycle, ApplicationListener<ContextC
         this.context = context;
     }
 
-    /** Ticks that are queued still fire after this event, and must be left to another instance. */
     @Override
-    public void onApplicationEvent(ContextClosedEvent event) {
-        if (event.getApplicationContext().equals(context)) {
+    public void onApplicationEvent(ApplicationContextEvent event) {
+        if (!event.getApplicationContext().equals(context)) {
+            return;
+        }
+        if (event instanceof ContextRefreshedEvent) {
+            jobs.startRecovery();
+        } else if (event instanceof ContextClosedEvent) {
+            // Ticks that are queued still fire after this event, and must be left to another instance.
             jobs.refuseTicks();
         }
     }

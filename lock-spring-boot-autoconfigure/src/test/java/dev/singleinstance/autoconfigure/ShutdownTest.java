@@ -117,7 +117,7 @@ class ShutdownTest {
     void aJobFinishesUnderItsLeaseAndNoNewTickIsTaken() {
         TestApp app = startLongJob("spring.lifecycle.timeout-per-shutdown-phase=100ms");
         Work work = app.bean(Work.class);
-        Job other = app.bean(Jobs.class).job(new JobSettings(LockRequest.exclusive("other"), true));
+        Job other = app.bean(Jobs.class).job(new JobSettings(LockRequest.exclusive("other"), true, 0, Duration.ZERO));
         CompletableFuture<Boolean> tickTaken = new CompletableFuture<>();
         work.context.addApplicationListener(event -> {
             if (event instanceof ContextClosedEvent) {
@@ -147,7 +147,9 @@ class ShutdownTest {
 
         assertThat(work.events).containsExactly("started", "interrupted");
         assertThat(isLocked()).isFalse();
-        assertThat(record()).contains("outcome=abandoned");
+        try (TestApp survivor = new TestApp().on(server).withoutScheduling().start(Work.class, LongJob.class)) {
+            await().until(() -> record().contains("outcome=abandoned"));
+        }
     }
 
     @Test

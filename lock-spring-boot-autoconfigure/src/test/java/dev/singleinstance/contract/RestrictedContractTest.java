@@ -13,7 +13,7 @@ class RestrictedContractTest {
 
     private static final String LEDGER =
             "+del +pexpire +eval +evalsha +time +pttl +pexpireat +hget +hset +hdel +hincrby"
-                    + " +zadd +zrem +zscore +zrange +zrangebylex +zrangebyscore +publish +subscribe &lock:*";
+                    + " +zadd +zrem +zscore +zrange +zrangebylex +zrangebyscore +scan +publish +subscribe &lock:*";
 
     abstract static class AsUser extends StoreContract {
 
@@ -37,7 +37,7 @@ class RestrictedContractTest {
     @Nested
     class LeastAclOnRedis88 extends AsUser {
         LeastAclOnRedis88() {
-            super(ServerBuild.REDIS_8_8, "+get +set +delex +ping " + LEDGER);
+            super(ServerBuild.REDIS_8_8, "+get +set +delex +digest +ping " + LEDGER);
         }
     }
 

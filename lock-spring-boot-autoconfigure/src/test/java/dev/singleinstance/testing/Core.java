@@ -37,7 +37,8 @@ public record Core(LockStore store, LeaseManager leases, Jobs jobs) implements A
     }
 
     public Job job(String name, long ttlMillis) {
-        return jobs.job(new JobSettings(LockRequest.exclusive(name).withTtl(Duration.ofMillis(ttlMillis)), true));
+        return jobs.job(new JobSettings(
+                LockRequest.exclusive(name).withTtl(Duration.ofMillis(ttlMillis)), true, 0, Duration.ZERO));
     }
 
     @Override

@@ -8,11 +8,15 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
-import org.aspectj.lang.ProceedingJoinPoint;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a guarded method under its lease. It is also that lease as the method sees it, which closing leaves held. */
 final class GuardedCall implements Lease {
+
+    interface Body {
+        @Nullable
+        Object proceed() throws Throwable;
+    }
 
     private static final ThreadLocal<@Nullable GuardedCall> innermost = new ThreadLocal<>();
 
@@ -57,11 +61,7 @@ final class GuardedCall implements Lease {
 
     /** Runs the method, and calls {@code finish} once with what it threw: when it returns, or when its stage completes. */
     @Nullable
-    Object proceed(
-            ProceedingJoinPoint call,
-            Class<?> resultType,
-            boolean interruptOnLoss,
-            Consumer<@Nullable Throwable> finish)
+    Object proceed(Body call, Class<?> resultType, boolean interruptOnLoss, Consumer<@Nullable Throwable> finish)
             throws Throwable {
         Object result;
         try {
@@ -87,7 +87,7 @@ final class GuardedCall implements Lease {
         return resultType.isInstance(finished) ? finished : result;
     }
 
-    private @Nullable Object onThisThread(ProceedingJoinPoint call, boolean interruptOnLoss) throws Throwable {
+    private @Nullable Object onThisThread(Body call, boolean interruptOnLoss) throws Throwable {
 
         innermost.set(this);
         try {

@@ -5,33 +5,75 @@ import static dev.singleinstance.internal.Text.quote;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.internal.SetupException;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.Firing;
 import dev.singleinstance.internal.job.Job;
 import dev.singleinstance.internal.job.JobSettings;
 import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.scheduling.JobLookup;
+import dev.singleinstance.internal.scheduling.Stamp;
+import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** Turns {@code @SingleInstance} methods into jobs. */
-public final class JobMethods {
+public final class JobMethods implements JobLookup {
+
+    private static final Log log = LogFactory.getLog(JobMethods.class);
 
     private record Owner(String bean, String method, List<Class<?>> parameters) {}
 
-    private record Declaration(Owner owner, GuardedMethod method) {}
+    private record Declaration(Owner owner, GuardedMethod method, Supplier<Object> proxy) {}
 
     private final Environment environment;
     private final JobOverrides overrides;
     private final Supplier<Jobs> jobs;
+    private final Timekeeper time;
     private final Map<GuardedMethod, JobSettings> settings = new ConcurrentHashMap<>();
     private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
 
-    public JobMethods(Environment environment, JobOverrides overrides, Supplier<Jobs> jobs) {
+    public JobMethods(Environment environment, JobOverrides overrides, Supplier<Jobs> jobs, Timekeeper time) {
+        this.time = time;
         this.environment = environment;
         this.overrides = overrides;
         this.jobs = jobs;
+    }
+
+    @Override
+    public Job jobOf(Object bean, Method method) {
+        return job(new GuardedMethod(ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean)), method));
+    }
+
+    /** Starts a direct call of the job's method. Empty if there is none that can be called without arguments. */
+    public Optional<Firing> callInBackground(Job job) {
+        Declaration declaration = declarations.get(job.name());
+        if (declaration == null || declaration.method().method().getParameterCount() > 0) {
+            return Optional.empty();
+        }
+        Object proxy = declaration.proxy().get();
+        Method method = AopUtils.selectInvocableMethod(declaration.method().method(), proxy.getClass());
+        ReflectionUtils.makeAccessible(method);
+        Firing firing = Firing.direct();
+        time.offload(() -> {
+            try {
+                Stamp.carry(proxy, method, firing, () -> ReflectionUtils.invokeMethod(method, proxy));
+            } catch (RuntimeException e) {
+                log.error("Job " + quote(job.name()) + " failed when it was run by an operator", e);
+            }
+        });
+        return Optional.of(firing);
     }
 
     Job job(GuardedMethod method) {
@@ -39,16 +81,16 @@ public final class JobMethods {
     }
 
     /** Checks a bean's method. The instances of one prototype bean are one job. */
-    void declare(String bean, GuardedMethod method) {
+    void declare(String bean, GuardedMethod method, Supplier<Object> proxy) {
         Class<?> result = method.method().getReturnType();
         method.refuseIf(
                 result.isPrimitive() && result != void.class,
                 "it returns the primitive " + result + ", and a skipped call has no such value to return",
                 "Return void, an Optional or the boxed type.");
-        String name = settingsOf(method).request().name();
+        String name = job(method).name();
         Owner owner = new Owner(
                 bean, method.method().getName(), List.of(method.method().getParameterTypes()));
-        Declaration first = declarations.putIfAbsent(name, new Declaration(owner, method));
+        Declaration first = declarations.put(name, new Declaration(owner, method, proxy));
         if (first != null && !first.owner().equals(owner)) {
             throw new SetupException(
                     "Two jobs are named " + quote(name) + ": " + first.method() + " of bean "
@@ -91,9 +133,12 @@ public final class JobMethods {
         if (!maxRuntime.isEmpty()) {
             request = request.withMaxHold(maxRuntime.positiveDuration());
         }
+        Setting catchUp = setting.apply("catchUpWithin", annotation.catchUpWithin());
         return new JobSettings(
                 request,
-                setting.apply("interruptOnLoss", annotation.interruptOnLoss()).flag());
+                setting.apply("interruptOnLoss", annotation.interruptOnLoss()).flag(),
+                setting.apply("reruns", annotation.reruns()).count(),
+                catchUp.isEmpty() ? Duration.ZERO : catchUp.duration());
     }
 
     private Setting attribute(GuardedMethod method, String attribute, String text) {

@@ -68,6 +68,13 @@ public record Setting(String origin, String text) {
         }
     }
 
+    int count() {
+        if (!text.strip().matches("\\d{1,9}")) {
+            throw invalid("is not a count", "Write a whole number that is not negative.");
+        }
+        return Integer.parseInt(text.strip());
+    }
+
     LockRequest lockName() {
         try {
             return LockRequest.exclusive(text.strip());

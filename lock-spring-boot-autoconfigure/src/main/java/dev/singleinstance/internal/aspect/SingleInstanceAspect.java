@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.aspect;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Timekeeper;
@@ -7,8 +8,12 @@ import dev.singleinstance.internal.job.Firing;
 import dev.singleinstance.internal.job.Job;
 import dev.singleinstance.internal.job.Run;
 import dev.singleinstance.internal.scheduling.Stamp;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
@@ -27,8 +32,10 @@ public final class SingleInstanceAspect {
 
     private final JobMethods jobs;
     private final Timekeeper time;
+    private final Supplier<ObservationRegistry> observations;
 
-    public SingleInstanceAspect(JobMethods jobs, Timekeeper time) {
+    public SingleInstanceAspect(JobMethods jobs, Timekeeper time, Supplier<ObservationRegistry> observations) {
+        this.observations = observations;
         this.jobs = jobs;
         this.time = time;
     }
@@ -44,8 +51,7 @@ public final class SingleInstanceAspect {
         Firing firing = Stamp.firingOf(invocation);
         Run run = job.start(firing).orElse(null);
         if (run != null) {
-            return new GuardedCall(run.lease(), firing.tick(), time)
-                    .proceed(call, resultType, job.settings().interruptOnLoss(), run::finish);
+            return observed(call, resultType, job, firing, run);
         }
         if (firing.failure().isPresent()) {
             // A retry that returned quietly would pass for a success.
@@ -57,5 +63,27 @@ public final class SingleInstanceAspect {
         return resultType != Object.class && resultType.isAssignableFrom(CompletableFuture.class)
                 ? completedFuture(null)
                 : null;
+    }
+
+    /** The observation starts inside the guarded call, so that a handler that throws cannot leave the run unfinished. */
+    private @Nullable Object observed(ProceedingJoinPoint call, Class<?> resultType, Job job, Firing firing, Run run)
+            throws Throwable {
+        AtomicReference<Observation> observation = new AtomicReference<>(Observation.NOOP);
+        GuardedCall.Body body = () -> {
+            Observation started = Observation.createNotStarted("lock.job.execution", observations.get())
+                    .contextualName("job " + job.name())
+                    .lowCardinalityKeyValue("job", job.name())
+                    .start();
+            observation.set(started);
+            try (Observation.Scope scope = started.openScope()) {
+                return call.proceed();
+            }
+        };
+        return new GuardedCall(run.lease(), firing.tick(), time)
+                .proceed(body, resultType, job.settings().interruptOnLoss(), failure -> {
+                    run.finish(failure);
+                    Observation started = requireNonNull(observation.get());
+                    (failure == null ? started : started.error(failure)).stop();
+                });
     }
 }

@@ -10,6 +10,7 @@ import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.aop.framework.AopInfrastructureBean;
@@ -59,7 +60,8 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         for (GuardedMethod method : methodsOf(bean)) {
-            declare(name, method);
+            // Asking again for a scheduled prototype would schedule one more.
+            declare(name, method, () -> method.isScheduled() ? bean : beans.getBean(name));
             method.annotation(SingleInstance.class)
                     .ifPresent(job -> checkProxy(bean, name, method, SingleInstanceAspect.class));
             method.annotation(WithLock.class).ifPresent(lock -> checkProxy(bean, name, method, WithLockAspect.class));
@@ -91,11 +93,11 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     private void declareLazyBean(String name) {
         Class<?> type = beans.getType(name, false);
         if (type != null && !Modifier.isAbstract(type.getModifiers())) {
-            methodsOfType(type).forEach(method -> declare(name, method));
+            methodsOfType(type).forEach(method -> declare(name, method, () -> beans.getBean(name)));
         }
     }
 
-    private void declare(String name, GuardedMethod method) {
+    private void declare(String name, GuardedMethod method, Supplier<Object> proxy) {
         method.checkSignature();
         method.annotation(WithLock.class).ifPresent(lock -> locks.getObject().termsOf(method));
         if (method.annotation(SingleInstance.class).isEmpty()) {
@@ -104,7 +106,8 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
         jobs.getObject()
                 .declare(
                         ScopedProxyUtils.isScopedTarget(name) ? ScopedProxyUtils.getOriginalBeanName(name) : name,
-                        method);
+                        method,
+                        proxy);
     }
 
     private void checkProxy(Object bean, String name, GuardedMethod method, Class<?> aspect) {

@@ -47,7 +47,11 @@ public final class WithLockAspect {
         hold.enter();
         try {
             return new GuardedCall(hold.lease(), GuardedCall.enclosingTick(), time)
-                    .proceed(call, method.method().getReturnType(), terms.interruptOnLoss(), failure -> hold.finish());
+                    .proceed(
+                            call::proceed,
+                            method.method().getReturnType(),
+                            terms.interruptOnLoss(),
+                            failure -> hold.finish());
         } finally {
             hold.leaveThread();
         }

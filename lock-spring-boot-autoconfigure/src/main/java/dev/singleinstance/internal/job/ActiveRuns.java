@@ -32,8 +32,8 @@ final class ActiveRuns {
     }
 
     /** A direct call is let in while closing, since it takes no tick and its caller may be a shutdown hook. */
-    synchronized boolean enter(Firing firing) {
-        if (closing && !firing.isDirect()) {
+    synchronized boolean enter(boolean direct) {
+        if (closing && !direct) {
             return false;
         }
         count++;

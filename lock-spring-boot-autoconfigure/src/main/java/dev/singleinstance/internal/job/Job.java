@@ -2,12 +2,9 @@ package dev.singleinstance.internal.job;
 
 import static dev.singleinstance.internal.Text.quote;
 
+import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.LockStoreException;
-import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.HeldLease;
-import dev.singleinstance.internal.lease.LeaseManager;
-import dev.singleinstance.internal.lease.StoreCalls;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import org.apache.commons.logging.Log;
@@ -19,32 +16,26 @@ public final class Job {
     private static final Log log = LogFactory.getLog(Job.class);
 
     private final JobSettings settings;
-    private final LeaseManager leases;
-    private final Timekeeper time;
-    private final Duration maxSkew;
-    private final ActiveRuns active;
-    private final Records records;
-    private final SecondLooks looks;
+    private final Services services;
+    private final Schedule schedule = new Schedule();
     private final SkewWatch skew = new SkewWatch();
+    private final Records records;
+    private final Reporter reporter;
+    private final SecondLooks looks;
+    private final Recovery recovery;
 
-    Job(
-            JobSettings settings,
-            LeaseManager leases,
-            StoreCalls calls,
-            Timekeeper time,
-            Duration maxSkew,
-            ActiveRuns active) {
-        this.active = active;
+    Job(JobSettings settings, Services services) {
         this.settings = settings;
-        this.leases = leases;
-        this.time = time;
-        this.maxSkew = maxSkew;
-        this.records = new Records(name(), calls);
+        this.services = services;
+        this.records = new Records(name(), services.calls());
+        this.reporter = new Reporter(name(), services.leases().instance(), services.listeners());
         this.looks = new SecondLooks(
-                time,
-                leases.ttlOf(settings.request()),
+                services.time(),
+                services.leases().ttlOf(settings.request()),
                 records,
-                (record, firing) -> active.takesTicks() && isDue(record, firing));
+                (record, firing) -> services.active().takesTicks()
+                        && objection(record, firing).isEmpty());
+        this.recovery = new Recovery(settings, schedule, records, reporter, services);
     }
 
     public String name() {
@@ -55,16 +46,35 @@ public final class Job {
         return settings;
     }
 
+    public Schedule schedule() {
+        return schedule;
+    }
+
+    /** In the whole fleet, as last read: the epoch if there has been none, and empty if that is not known yet. */
+    public Optional<Instant> lastSuccess() {
+        return records.lastSuccess();
+    }
+
+    /** Throws {@link IllegalStateException} for a record that cannot be read. */
+    public JobRecord parse(Optional<String> stored) {
+        return records.parse(stored);
+    }
+
+    public void setPaused(boolean paused) {
+        records.update(
+                records.read(), record -> record.paused(paused, services.time().now()));
+    }
+
     /**
      * Starts a run, which the caller must finish, or skips the firing.
      *
      * @throws LockStoreException only for a direct call
      */
     public Optional<Run> start(Firing firing) {
-        if (!active.enter(firing)) {
+        if (!services.active().enter(firing.isDirect())) {
             // A context that starts again resumes its scheduler a moment before us.
             looks.once(firing);
-            return skip(firing, "the application is shutting down");
+            return skip(firing, Outcome.SKIPPED_SHUTDOWN);
         }
         Optional<Run> run = Optional.empty();
         try {
@@ -72,18 +82,24 @@ public final class Job {
             return run;
         } finally {
             if (run.isEmpty()) {
-                active.leave();
+                services.active().leave();
             }
         }
+    }
+
+    Recovery recovery() {
+        return recovery;
     }
 
     private Optional<Run> readAndStart(Firing firing) {
         JobRecord record = null;
         try {
             record = records.read();
-            return isDue(record, firing) ? lockAndStart(record, firing) : skip(firing, "its tick is taken");
-        } catch (LockStoreException e) {
-            if (firing.isDirect()) {
+            Optional<Outcome> objection = objection(record, firing);
+            return objection.isPresent() ? skip(firing, objection.get()) : lockAndStart(record, firing);
+        } catch (LockStoreException | IllegalStateException e) {
+            reporter.skipped(firing, Outcome.STORE_FAILURE, e);
+            if (firing.isDirect() || e instanceof IllegalStateException) {
                 throw e;
             }
             // Past the read, our own lock or tick may be in the store, where it keeps every peer from the tick.
@@ -92,53 +108,54 @@ public final class Job {
             } else {
                 looks.once(firing);
             }
-            return skip(firing, "the store failed");
+            return Optional.empty();
         }
     }
 
     private Optional<Run> lockAndStart(JobRecord record, Firing firing) {
-        HeldLease lease = leases.acquire(settings.request()).orElse(null);
+        HeldLease lease = services.leases().acquire(settings.request()).orElse(null);
         if (lease == null) {
-            if (record.showsAnotherRunning(firing)) {
-                looks.behind(firing, record);
-            } else {
-                looks.soon(firing);
-            }
-            return skip(firing, "its lock is busy");
+            record.runningOtherThan(firing).ifPresentOrElse(run -> looks.behind(firing, run), () -> looks.soon(firing));
+            return skip(firing, Outcome.SKIPPED_BUSY);
         }
-        active.holds(lease, firing);
+        services.active().holds(lease, firing);
         Optional<Run> run = Optional.empty();
         try {
-            run = writeTick(record, firing, lease)
-                    .map(started -> new Run(firing, lease, started, records, active, time));
-            return run.isPresent() ? run : skip(firing, "its tick is taken");
+            run = writeTick(record, firing, lease);
+            return run;
         } finally {
             if (run.isEmpty()) {
                 lease.close();
-                active.released(lease);
+                services.active().released(lease);
             }
         }
     }
 
-    /** The record that shows the firing's run, or empty if the firing turns out not to be due. */
-    private Optional<JobRecord> writeTick(JobRecord first, Firing firing, HeldLease lease) {
+    private Optional<Run> writeTick(JobRecord first, Firing firing, HeldLease lease) {
         for (JobRecord record = first; ; record = records.read()) {
             requireHeld(lease);
+            Instant now = services.time().now();
             // We hold the lock, so a run that the record shows in progress has lost its holder.
-            boolean abandoned = record.showsAnotherRunning(firing);
-            JobRecord settled = abandoned ? record.ended(Outcome.ABANDONED, time.now()) : record;
-            boolean due = isDue(settled, firing);
-            if (!due && !abandoned) {
-                return Optional.empty();
+            Optional<RecordedRun> orphan = record.runningOtherThan(firing);
+            JobRecord settled = orphan.isPresent() ? record.foundWithoutHolder(now) : record;
+            Optional<Outcome> objection = objection(settled, firing);
+            if (objection.isPresent() && orphan.isEmpty()) {
+                return skip(firing, objection.get());
             }
-            Optional<JobRecord> written =
-                    records.write(due ? settled.started(firing, leases.instance(), time.now()) : settled);
+            Optional<JobRecord> written = objection.isPresent()
+                    ? records.write(settled, false)
+                    : records.write(
+                            settled.scheduled(schedule, now)
+                                    .started(firing, services.leases().instance(), now),
+                            true);
             if (written.isPresent()) {
-                if (abandoned) {
-                    log.warn("The last run of job " + quote(name()) + " was abandoned by its holder");
+                orphan.ifPresent(reporter::foundWithoutHolder);
+                if (objection.isPresent()) {
+                    return skip(firing, objection.get());
                 }
                 requireHeld(lease);
-                return written.filter(stored -> due);
+                reporter.started(firing, now);
+                return Optional.of(new Run(firing, lease, written.get(), records, reporter, services));
             }
         }
     }
@@ -149,28 +166,29 @@ public final class Job {
         }
     }
 
-    private boolean isDue(JobRecord record, Firing firing) {
-        Instant now = time.now();
-        Decision decision = Decision.of(record, firing, now, maxSkew);
-        if (decision != Decision.AHEAD) {
-            return decision == Decision.DUE;
-        }
-        boolean overridden = skew.overrides(record, firing);
-        log.error("The record of job " + quote(name()) + " is at "
-                + record.mark(firing.trigger()).orElseThrow()
-                + " but this instance's clock is at " + now
-                + ", further apart than lock.max-clock-skew: some clock is wrong. "
-                + (overridden
-                        ? "The record has stood still over three firings, so it is overridden."
-                        : "The tick is skipped."));
-        return overridden;
+    /** Why the firing may not run; empty if it is due. */
+    private Optional<Outcome> objection(JobRecord record, Firing firing) {
+        Instant now = services.time().now();
+        return switch (Decision.of(record, firing, now, services.maxSkew())) {
+            case DUE -> Optional.empty();
+            case TAKEN -> Optional.of(Outcome.SKIPPED_TAKEN);
+            case PAUSED -> Optional.of(Outcome.SKIPPED_PAUSED);
+            case AHEAD -> {
+                boolean overridden = skew.overrides(record, firing);
+                log.error("The record of job " + quote(name()) + " is at "
+                        + record.mark(firing.trigger()).orElseThrow()
+                        + " but this instance's clock is at " + now
+                        + ", further apart than lock.max-clock-skew: some clock is wrong. "
+                        + (overridden
+                                ? "The record has stood still over three firings, so it is overridden."
+                                : "The tick is skipped."));
+                yield overridden ? Optional.empty() : Optional.of(Outcome.SKIPPED_CLOCK);
+            }
+        };
     }
 
-    private Optional<Run> skip(Firing firing, String reason) {
-        if (log.isDebugEnabled()) {
-            log.debug("Job " + quote(name()) + " is skipped"
-                    + firing.tick().map(tick -> " at " + tick).orElse("") + ": " + reason);
-        }
+    private Optional<Run> skip(Firing firing, Outcome reason) {
+        reporter.skipped(firing, reason, null);
         return Optional.empty();
     }
 }

@@ -1,8 +1,9 @@
 package dev.singleinstance.internal.job;
 
+import dev.singleinstance.JobRunEvent;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -14,18 +15,19 @@ import org.jspecify.annotations.Nullable;
  * What the fleet remembers of a job: a header with the newest tick of each trigger, then the last runs, newest first.
  * Immutable. {@code docs/how-it-works.md} gives the format.
  */
-final class JobRecord {
+public final class JobRecord {
 
     private static final String VERSION = "1";
     private static final int RUNS_KEPT = 10;
     private static final String ENDED = "ended";
-    private static final Pattern MARK = Pattern.compile("cron|ended|rate\\..*");
+    private static final String SINCE = "since";
+    private static final Pattern INSTANTS = Pattern.compile("cron|rate\\..*|ended|since|success|tick|start|end");
 
     private final @Nullable String stored;
     private final Fields header;
-    private final List<Fields> runs;
+    private final List<RecordedRun> runs;
 
-    private JobRecord(@Nullable String stored, Fields header, List<Fields> runs) {
+    private JobRecord(@Nullable String stored, Fields header, List<RecordedRun> runs) {
         this.stored = stored;
         this.header = header;
         this.runs = runs;
@@ -37,14 +39,33 @@ final class JobRecord {
 
     static JobRecord parse(String text) {
         List<Fields> parts = Stream.of(text.split("\\|", -1)).map(Fields::parse).toList();
-        Fields header = parts.get(0);
-        if (!header.has("v", VERSION)) {
+        if (!parts.get(0).has("v", VERSION)) {
             throw new IllegalArgumentException("its format is not version " + VERSION);
         }
         // A damaged field fails here, and not halfway through a run.
-        header.number("rev");
-        header.keys().stream().filter(key -> MARK.matcher(key).matches()).forEach(header::instant);
-        return new JobRecord(text, header, parts.subList(1, parts.size()));
+        for (Fields part : parts) {
+            List.of("rev", "rerun").forEach(part::number);
+            part.keys().stream().filter(INSTANTS.asMatchPredicate()).forEach(part::instant);
+        }
+        return new JobRecord(
+                text, parts.get(0), parts.stream().skip(1).map(RecordedRun::new).toList());
+    }
+
+    public List<RecordedRun> runs() {
+        return runs;
+    }
+
+    public boolean isPaused() {
+        return header.has("paused", "true");
+    }
+
+    public Optional<Instant> lastSuccess() {
+        return header.instant("success");
+    }
+
+    /** The schedule of the instance that last started up or ran the job. */
+    public Optional<String> schedule() {
+        return header.get("schedule");
     }
 
     /** The text that this record was read from, which a write must still find in place. */
@@ -56,7 +77,7 @@ final class JobRecord {
     /** The record as it is to be stored. The revision makes each write differ, so that no late one can match again. */
     JobRecord nextRevision() {
         Fields next = header.with("rev", header.number("rev") + 1);
-        String text = Stream.concat(Stream.of(next), runs.stream())
+        String text = Stream.concat(Stream.of(next), runs.stream().map(RecordedRun::fields))
                 .map(Fields::toString)
                 .collect(Collectors.joining(" | "));
         return new JobRecord(text, next, runs);
@@ -69,68 +90,97 @@ final class JobRecord {
 
     /** Changes when a run of this trigger starts or ends, and not for the job's other triggers. */
     String progress(Trigger trigger) {
-        return mark(trigger) + " " + runs.stream().anyMatch(run -> run.has("trigger", trigger.key()) && isRunning(run));
+        return mark(trigger) + " "
+                + running().filter(run -> run.trigger().equals(trigger.key())).isPresent();
+    }
+
+    /** No cron tick up to this instant counts as missed. Empty if the job has never been scheduled. */
+    Optional<Instant> accountedUntil() {
+        Stream<Optional<Instant>> ends = runs.stream().map(run -> run.end().or(run::start));
+        return header.instant(SINCE)
+                .flatMap(since -> Stream.concat(Stream.of(Optional.of(since), mark(Trigger.CRON)), ends)
+                        .flatMap(Optional::stream)
+                        .max(Comparator.naturalOrder()));
+    }
+
+    Optional<RecordedRun> newest() {
+        return runs.stream().findFirst();
+    }
+
+    Optional<RecordedRun> running() {
+        return newest().filter(RecordedRun::isRunning);
+    }
+
+    Optional<RecordedRun> runningOtherThan(Firing firing) {
+        return running().filter(run -> !run.isOf(firing));
+    }
+
+    /** The last scheduled run, if it was abandoned. A direct call does not overtake it. */
+    Optional<RecordedRun> abandoned() {
+        return runs.stream().filter(run -> !run.isDirect()).findFirst().filter(RecordedRun::isAbandoned);
     }
 
     boolean isNewestRun(Firing firing) {
-        return !runs.isEmpty() && runs.get(0).has("id", firing.id());
+        return newest().filter(run -> run.isOf(firing)).isPresent();
     }
 
-    /** Whether the newest run of an earlier reading is still in progress. */
-    boolean showsRunning(JobRecord earlier) {
-        return hasSameNewestRun(earlier) && isRunning(runs.get(0));
-    }
-
-    /** Whether the newest run of an earlier reading is still in progress, or was abandoned. */
-    boolean showsUnfinished(JobRecord earlier) {
-        return showsRunning(earlier)
-                || (hasSameNewestRun(earlier) && runs.get(0).has("outcome", Outcome.ABANDONED.word()));
-    }
-
-    boolean hasRunInProgress() {
-        return !runs.isEmpty() && isRunning(runs.get(0));
-    }
-
-    boolean showsAnotherRunning(Firing firing) {
-        return hasRunInProgress() && !isNewestRun(firing);
+    boolean showsRunning(RecordedRun run) {
+        return running().filter(run::isSameAs).isPresent();
     }
 
     /** A firing that enters again replaces its own run. */
     JobRecord started(Firing firing, String instance, Instant now) {
-        Fields run = Fields.NONE
-                .with("id", firing.id())
-                .with("trigger", firing.trigger().key());
-        Fields next = header;
-        if (firing.tick().isPresent()) {
-            run = run.with("tick", firing.tick().get());
-            next = next.with(firing.trigger().key(), firing.tick().get());
-        }
-        run = run.with("by", instance).with("start", millis(now)).with("outcome", Outcome.RUNNING.word());
-        Stream<Fields> earlier = runs.stream().skip(isNewestRun(firing) ? 1 : 0);
+        Fields next = firing.tick()
+                .map(tick -> header.with(firing.trigger().key(), tick))
+                .orElse(header);
+        Stream<RecordedRun> earlier = runs.stream().skip(isNewestRun(firing) ? 1 : 0);
         return new JobRecord(
                 stored,
                 next,
-                Stream.concat(Stream.of(run), earlier).limit(RUNS_KEPT).toList());
+                Stream.concat(Stream.of(RecordedRun.started(firing, instance, millis(now))), earlier)
+                        .limit(RUNS_KEPT)
+                        .toList());
     }
 
-    /** Ends the newest run. A direct call does not restart a fixed delay. */
-    JobRecord ended(Outcome outcome, Instant now) {
-        List<Fields> next = new ArrayList<>(runs);
-        next.set(0, runs.get(0).with("outcome", outcome.word()).with("end", millis(now)));
-        boolean direct = runs.get(0).has("trigger", Trigger.DIRECT.key());
-        return new JobRecord(stored, direct ? header : header.with(ENDED, millis(now)), next);
+    /** Ends the newest run. */
+    JobRecord ended(JobRunEvent.Outcome outcome, Instant now) {
+        Fields next = outcome == JobRunEvent.Outcome.SUCCEEDED ? header.with("success", millis(now)) : header;
+        return withNewest(restartingDelay(next, now), runs.get(0).ended(outcome, millis(now)));
     }
 
-    /** The attempts of one firing share an id, and differ in their start. */
-    private boolean hasSameNewestRun(JobRecord earlier) {
-        return !runs.isEmpty()
-                && Stream.of("id", "start")
-                        .allMatch(key ->
-                                runs.get(0).get(key).equals(earlier.runs.get(0).get(key)));
+    /** Ends the newest run for a holder that is gone. */
+    JobRecord foundWithoutHolder(Instant now) {
+        return withNewest(restartingDelay(header, now), runs.get(0).foundWithoutHolder());
     }
 
-    private static boolean isRunning(Fields run) {
-        return run.has("outcome", Outcome.RUNNING.word());
+    JobRecord evicted() {
+        return running().map(run -> withNewest(header, run.evicted())).orElse(this);
+    }
+
+    JobRecord paused(boolean paused, Instant now) {
+        if (paused == isPaused()) {
+            return this;
+        }
+        return new JobRecord(stored, (paused ? header : header.with(SINCE, millis(now))).with("paused", paused), runs);
+    }
+
+    JobRecord scheduled(Schedule schedule, Instant now) {
+        return schedule.description()
+                .filter(description -> !header.has("schedule", description))
+                .map(description -> new JobRecord(
+                        stored, header.with("schedule", description).with(SINCE, millis(now)), runs))
+                .orElse(this);
+    }
+
+    private Fields restartingDelay(Fields next, Instant now) {
+        return runs.get(0).isDirect() ? next : next.with(ENDED, millis(now));
+    }
+
+    private JobRecord withNewest(Fields next, RecordedRun run) {
+        return new JobRecord(
+                stored,
+                next,
+                Stream.concat(Stream.of(run), runs.stream().skip(1)).toList());
     }
 
     private static Instant millis(Instant instant) {

@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.job;
 
 import dev.singleinstance.LockRequest;
+import java.time.Duration;
 
-/** A job's annotation after placeholders and overrides. The request's name is the job's. */
-public record JobSettings(LockRequest request, boolean interruptOnLoss) {}
+/** A job's annotation after placeholders and overrides. The request's name is the job's; a zero window is no catch-up. */
+public record JobSettings(LockRequest request, boolean interruptOnLoss, int reruns, Duration catchUpWithin) {}

@@ -2,35 +2,40 @@ package dev.singleinstance.internal.job;
 
 import static dev.singleinstance.internal.Text.quote;
 
+import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.LossReason;
-import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.HeldLease;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
+import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** A started run: it holds the job's lock, and the record shows it in progress. */
 public final class Run {
 
+    private static final Log log = LogFactory.getLog(Run.class);
     private static final Duration RETRY = Duration.ofMillis(250);
 
     private final Firing firing;
     private final HeldLease lease;
     private final JobRecord started;
     private final Records records;
-    private final ActiveRuns active;
-    private final Timekeeper time;
+    private final Reporter reporter;
+    private final Services services;
+    private final long startedAt;
 
-    Run(Firing firing, HeldLease lease, JobRecord started, Records records, ActiveRuns active, Timekeeper time) {
-        this.active = active;
+    Run(Firing firing, HeldLease lease, JobRecord started, Records records, Reporter reporter, Services services) {
         this.firing = firing;
         this.lease = lease;
         this.started = started;
         this.records = records;
-        this.time = time;
+        this.reporter = reporter;
+        this.services = services;
+        this.startedAt = services.time().nanoTime();
     }
 
     public Lease lease() {
@@ -40,30 +45,37 @@ public final class Run {
     /** Writes the outcome, then releases. Throws nothing. */
     public void finish(@Nullable Throwable failure) {
         firing.attemptEnded(failure);
-        Outcome outcome = lease.loss()
-                .map(reason -> reason == LossReason.SHUTDOWN ? Outcome.ABANDONED : Outcome.LOST)
-                .orElse(failure == null ? Outcome.SUCCEEDED : Outcome.FAILED);
-        conclude(outcome, time.now());
+        Optional<LossReason> loss = lease.loss();
+        if (loss.equals(Optional.of(LossReason.SHUTDOWN))) {
+            // Left without an outcome, it is reported as abandoned by an instance that will live to be heard.
+            release();
+            return;
+        }
+        Outcome outcome = loss.isPresent() ? Outcome.LOST : failure == null ? Outcome.SUCCEEDED : Outcome.FAILED;
+        Duration duration = Duration.ofNanos(services.time().nanoTime() - startedAt);
+        conclude(outcome, services.time().now());
+        reporter.finished(firing, outcome, duration, failure);
     }
 
     /** Released without its outcome, a finished run would look abandoned. So the lease is kept while the write is retried. */
     private void conclude(Outcome outcome, Instant end) {
+        RecordedRun ours = started.newest().orElseThrow();
         try {
-            JobRecord record = started;
-            while (record.showsRunning(started)
-                    && records.write(record.ended(outcome, end)).isEmpty()) {
-                record = records.read();
-            }
+            records.update(started, record -> record.showsRunning(ours) ? record.ended(outcome, end) : record);
         } catch (LockStoreException e) {
             if (lease.isHeld()) {
-                time.offloadAfter(RETRY, () -> conclude(outcome, end));
+                services.time().offloadAfter(RETRY, () -> conclude(outcome, end));
                 return;
             }
         } catch (RuntimeException e) {
-            LogFactory.getLog(Run.class).error("Could not write the outcome of job " + quote(lease.name()), e);
+            log.error("Could not write the outcome of job " + quote(lease.name()), e);
         }
+        release();
+    }
+
+    private void release() {
         lease.close();
-        active.released(lease);
-        active.leave();
+        services.active().released(lease);
+        services.active().leave();
     }
 }

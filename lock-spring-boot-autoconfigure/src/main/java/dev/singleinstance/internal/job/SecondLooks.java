@@ -43,10 +43,16 @@ final class SecondLooks {
      * else's. If it is going on, looks once more when its lock would have expired had its holder been dead; a run that
      * has ended properly by then really was in the tick's way.
      */
-    void behind(Firing firing, JobRecord seen) {
+    void behind(Firing firing, RecordedRun seen) {
         plan(firing, waited -> FIRST_PAUSE, record -> {
             if (record.showsRunning(seen)) {
-                plan(firing, patience::minus, later -> later.showsUnfinished(seen));
+                plan(
+                        firing,
+                        patience::minus,
+                        later -> later.newest()
+                                .filter(seen::isSameAs)
+                                .filter(run -> run.isRunning() || run.isAbandoned())
+                                .isPresent());
             }
             return !record.showsRunning(seen);
         });

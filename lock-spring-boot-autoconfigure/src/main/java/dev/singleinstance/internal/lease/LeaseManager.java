@@ -26,6 +26,7 @@ public final class LeaseManager implements AutoCloseable {
     private final String instance;
     private final Watchdog watchdog;
     private final Orphans orphans;
+    private volatile LeaseListener listener = LeaseListener.NONE;
     private volatile boolean closed;
 
     public LeaseManager(StoreCalls calls, Timekeeper time, Duration defaultTtl, String instance) {
@@ -33,7 +34,7 @@ public final class LeaseManager implements AutoCloseable {
         this.time = time;
         this.defaultTtl = defaultTtl;
         this.instance = instance;
-        this.watchdog = new Watchdog(calls, time);
+        this.watchdog = new Watchdog(calls, time, renewed -> listener.renewalEnded(renewed));
         this.orphans = new Orphans(calls, time);
     }
 
@@ -55,9 +56,8 @@ public final class LeaseManager implements AutoCloseable {
                 }
                 return maxWait.isZero()
                         ? tryAcquire(request)
-                        : new Waiter(calls, orphans, () -> claim(request))
-                                .await(maxWait)
-                                .map(LeaseManager.this::hold);
+                        : heard(() -> new Waiter(calls, orphans, () -> claim(request)).await(maxWait))
+                                .map(Lease.class::cast);
             }
         };
     }
@@ -66,7 +66,7 @@ public final class LeaseManager implements AutoCloseable {
     public Optional<HeldLease> acquire(LockRequest request) {
         Claim claim = claim(request);
         try {
-            return calls.acquire(claim).map(this::hold);
+            return heard(() -> calls.acquire(claim));
         } catch (LockStoreException e) {
             orphans.add(claim);
             throw e;
@@ -75,6 +75,14 @@ public final class LeaseManager implements AutoCloseable {
 
     public Duration ttlOf(LockRequest request) {
         return request.ttl().orElse(defaultTtl);
+    }
+
+    public void setListener(LeaseListener listener) {
+        this.listener = listener;
+    }
+
+    public int heldCount() {
+        return watchdog.leases().size();
     }
 
     public String instance() {
@@ -99,6 +107,7 @@ public final class LeaseManager implements AutoCloseable {
 
     void lost(HeldLease lease, LossReason reason) {
         watchdog.forget(lease);
+        listener.lost(reason);
         // Logging is I/O, and this may be the watchdog's thread.
         time.offload(() -> log.warn("The lease on " + quote(lease.name()) + " was lost: " + reason));
     }
@@ -109,6 +118,25 @@ public final class LeaseManager implements AutoCloseable {
                     "Could not acquire " + quote(request.name()) + ": the application has shut down", null);
         }
         return new Claim(request, ttlOf(request), instance);
+    }
+
+    private interface Acquisition<E extends Exception> {
+        Optional<Grant> run() throws E;
+    }
+
+    private <E extends Exception> Optional<HeldLease> heard(Acquisition<E> acquisition) throws E {
+        long start = time.nanoTime();
+        LeaseListener.Answer answer = LeaseListener.Answer.BUSY;
+        try {
+            Optional<HeldLease> lease = acquisition.run().map(this::hold);
+            answer = lease.isPresent() ? LeaseListener.Answer.GRANTED : answer;
+            return lease;
+        } catch (LockStoreException e) {
+            answer = LeaseListener.Answer.FAILED;
+            throw e;
+        } finally {
+            listener.acquisitionEnded(answer, Duration.ofNanos(time.nanoTime() - start));
+        }
     }
 
     private HeldLease hold(Grant grant) {

@@ -3,12 +3,16 @@ package dev.singleinstance.internal.lease;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.LockBusyException;
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockNames;
+import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.RefusedException;
 import dev.singleinstance.internal.store.Standing;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
@@ -16,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a deadline on every step of the store, and turns every failure into a {@link LockStoreException}. */
@@ -47,6 +52,31 @@ public final class StoreCalls {
             }
             return call.await(store.writeRecord(job, expected, next, startsRun));
         });
+    }
+
+    public List<Optional<String>> readRecords(List<String> jobs) {
+        return forEach("read the record of", jobs, store::readRecord);
+    }
+
+    public List<LockState> inspect(List<String> names) {
+        return forEach("inspect", names, store::inspect);
+    }
+
+    public boolean isHeldBy(String name, String digest) {
+        return inspect(List.of(name)).get(0).holders().stream()
+                .anyMatch(holder -> holder.digest().equals(digest));
+    }
+
+    public LockNames lockNames(int limit) {
+        return blocking("list", "locks", call -> call.await(store.lockNames(limit)));
+    }
+
+    public boolean evict(String name, String digest) {
+        return blocking("force-release", name, call -> call.await(store.evict(name, digest)));
+    }
+
+    public Duration timeout() {
+        return timeout;
     }
 
     Optional<Grant> acquire(Claim claim) {
@@ -86,6 +116,15 @@ public final class StoreCalls {
         Duration limit =
                 Duration.ofNanos(Math.min(timeout.toNanos(), claim.ttl().toNanos() / 4));
         return bounded("renew", claim.name(), limit, store.renew(claim));
+    }
+
+    private <T> List<T> forEach(String step, List<String> names, Function<String, CompletableFuture<T>> each) {
+        return names.isEmpty()
+                ? List.of()
+                : blocking(
+                        step,
+                        names.get(0),
+                        call -> call.await(Futures.all(names.stream().map(each).toList(), all -> all)));
     }
 
     private Optional<Grant> granting(Claim claim, Attempt<Boolean> attempt) {

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /**
  * Renews leases and notices their expiry. It sweeps all of them at short intervals, so that taking and closing a lease
@@ -18,10 +19,12 @@ final class Watchdog {
 
     private final StoreCalls calls;
     private final Timekeeper time;
+    private final Consumer<Boolean> renewalEnded;
     private final Set<HeldLease> leases = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean sweepPlanned = new AtomicBoolean();
 
-    Watchdog(StoreCalls calls, Timekeeper time) {
+    Watchdog(StoreCalls calls, Timekeeper time, Consumer<Boolean> renewalEnded) {
+        this.renewalEnded = renewalEnded;
         this.calls = calls;
         this.time = time;
     }
@@ -69,6 +72,7 @@ final class Watchdog {
             } else {
                 lease.lose(LossReason.REVOKED);
             }
+            renewalEnded.accept(failure == null && renewed);
         });
     }
 }

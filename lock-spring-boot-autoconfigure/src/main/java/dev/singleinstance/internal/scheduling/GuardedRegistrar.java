@@ -3,6 +3,8 @@ package dev.singleinstance.internal.scheduling;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.Trigger;
 import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -13,10 +15,11 @@ import org.springframework.scheduling.config.FixedDelayTask;
 import org.springframework.scheduling.config.FixedRateTask;
 import org.springframework.scheduling.config.ScheduledTask;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
+import org.springframework.scheduling.config.Task;
 
 /**
- * Tells each guarded task which trigger Spring has parsed for it. A task registered before the context has refreshed
- * comes through here a second time, when it is really scheduled.
+ * Tells each guarded task which trigger Spring has parsed for it, and its job once it is scheduled. A task registered
+ * before the context has refreshed comes through here a second time, when there is a scheduler.
  */
 final class GuardedRegistrar extends ScheduledTaskRegistrar {
 
@@ -25,50 +28,65 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
     final ThreadLocal<@Nullable GuardedTask> registering = new ThreadLocal<>();
 
     private final Supplier<Timekeeper> time;
-    private final Map<FixedRateTask, GuardedTask> deferredRates = new ConcurrentHashMap<>();
+    private final Map<Task, GuardedTask> deferred = new ConcurrentHashMap<>();
 
     GuardedRegistrar(Supplier<Timekeeper> time) {
         this.time = time;
     }
 
     @Override
-    public @Nullable ScheduledTask scheduleCronTask(CronTask task) {
-        GuardedTask guarded = handedOver();
+    public @Nullable ScheduledTask scheduleCronTask(CronTask given) {
+        GuardedTask fresh = registering.get();
+        CronTask task = fresh == null
+                ? given
+                : new CronTask(fresh, new RecordingCronTrigger(given.getExpression(), given.getTrigger()));
+        GuardedTask guarded = whenScheduled(task);
         if (guarded == null) {
             return super.scheduleCronTask(task);
         }
-        RecordingCronTrigger trigger = new RecordingCronTrigger(task.getExpression(), task.getTrigger());
+        RecordingCronTrigger trigger = (RecordingCronTrigger) task.getTrigger();
         guarded.firedBy(Trigger.CRON, trigger);
-        return super.scheduleCronTask(new CronTask(guarded, trigger));
+        ScheduledTask scheduled = super.scheduleCronTask(task);
+        // The scheduler has asked for the first instant by now, and so shown its clock.
+        ZoneId zone = guarded.zone().orElseGet(trigger::schedulerZone).normalized();
+        String expression = task.getExpression().strip().replaceAll("\\s+", " ");
+        guarded.publish("cron " + expression + " " + (zone.equals(ZoneOffset.UTC) ? "UTC" : zone), trigger::nextAfter);
+        return scheduled;
     }
 
     @Override
     public @Nullable ScheduledTask scheduleFixedRateTask(FixedRateTask task) {
-        GuardedTask guarded = Optional.ofNullable(handedOver()).orElseGet(() -> deferredRates.remove(task));
-        if (guarded != null && getScheduler() == null) {
-            deferredRates.put(task, guarded);
-        } else if (guarded != null) {
+        GuardedTask guarded = whenScheduled(task);
+        if (guarded != null) {
             Duration period = task.getIntervalDuration();
-            guarded.firedBy(
-                    new Trigger(Trigger.Kind.RATE, period),
-                    new RateWindows(time.get(), period, task.getInitialDelayDuration()));
+            RateWindows windows = new RateWindows(time.get(), period, task.getInitialDelayDuration());
+            guarded.firedBy(new Trigger(Trigger.Kind.RATE, period), windows);
+            guarded.publish(
+                    "fixedRate " + period,
+                    after -> Optional.of(windows.windowOf(after).plus(period)));
         }
         return super.scheduleFixedRateTask(task);
     }
 
     @Override
     public @Nullable ScheduledTask scheduleFixedDelayTask(FixedDelayTask task) {
-        GuardedTask guarded = handedOver();
+        GuardedTask guarded = whenScheduled(task);
         if (guarded != null) {
             guarded.firedBy(new Trigger(Trigger.Kind.DELAY, task.getIntervalDuration()), () -> null);
+            guarded.publish("fixedDelay " + task.getIntervalDuration(), after -> Optional.empty());
         }
         return super.scheduleFixedDelayTask(task);
     }
 
-    /** Taken at once: scheduling can create the scheduler's bean, and with it other tasks, on this thread. */
-    private @Nullable GuardedTask handedOver() {
-        GuardedTask guarded = registering.get();
+    /** The guarded task behind Spring's, if there is one and this is the pass that schedules it. */
+    private @Nullable GuardedTask whenScheduled(Task task) {
+        GuardedTask guarded = Optional.ofNullable(registering.get()).orElseGet(() -> deferred.remove(task));
+        // At once: scheduling can create the scheduler's bean, and with it other tasks, on this thread.
         registering.remove();
+        if (guarded != null && getScheduler() == null) {
+            deferred.put(task, guarded);
+            return null;
+        }
         return guarded;
     }
 }

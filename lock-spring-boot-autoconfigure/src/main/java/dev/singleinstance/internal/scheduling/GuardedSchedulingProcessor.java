@@ -15,27 +15,40 @@ import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.StringValueResolver;
 
 /** Spring's {@code @Scheduled} processor, with tasks that know their tick for guarded methods. Others are untouched. */
 public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPostProcessor {
 
+    private record Declaration(Scheduled scheduled, Method method) {}
+
     private static final Method STAND_IN = ClassUtils.getMethod(Runnable.class, "run");
-    private static final ThreadLocal<@Nullable Method> stoodInFor = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Declaration> processing = new ThreadLocal<>();
 
     private final GuardedRegistrar registrar;
+    private final ObjectProvider<JobLookup> jobs;
+    private StringValueResolver placeholders = text -> text;
 
     @Autowired
-    public GuardedSchedulingProcessor(ObjectProvider<Timekeeper> time) {
-        this(new GuardedRegistrar(time::getObject));
+    public GuardedSchedulingProcessor(ObjectProvider<Timekeeper> time, ObjectProvider<JobLookup> jobs) {
+        this(new GuardedRegistrar(time::getObject), jobs);
     }
 
-    private GuardedSchedulingProcessor(GuardedRegistrar registrar) {
+    private GuardedSchedulingProcessor(GuardedRegistrar registrar, ObjectProvider<JobLookup> jobs) {
         super(registrar);
+        this.jobs = jobs;
         this.registrar = registrar;
     }
 
     @Override
+    public void setEmbeddedValueResolver(StringValueResolver resolver) {
+        super.setEmbeddedValueResolver(resolver);
+        placeholders = resolver;
+    }
+
+    @Override
     protected void processScheduled(Scheduled scheduled, Method method, Object bean) {
+        processing.set(new Declaration(scheduled, method));
         try {
             if (isGuarded(method) && CompletionStage.class.isAssignableFrom(method.getReturnType())) {
                 processStageMethod(scheduled, method, bean);
@@ -45,6 +58,7 @@ public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPos
         } finally {
             // A disabled cron and a one-shot task get a runnable that the registrar never takes.
             registrar.registering.remove();
+            processing.remove();
         }
     }
 
@@ -53,26 +67,30 @@ public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPos
      * method. So it is shown a void one, and gets the real one's runnable.
      */
     private void processStageMethod(Scheduled scheduled, Method method, Object bean) {
-        stoodInFor.set(method);
+
         try {
             super.processScheduled(scheduled, STAND_IN, bean);
         } catch (IllegalStateException e) {
             throw new IllegalStateException("Could not schedule " + method, e);
-        } finally {
-            stoodInFor.remove();
         }
     }
 
     @Override
     protected Runnable createRunnable(Object target, Method shown, @Nullable String qualifier) {
-        Method method = shown.equals(STAND_IN) ? requireNonNull(stoodInFor.get()) : shown;
+        Declaration declaration = requireNonNull(processing.get());
+        Method method = declaration.method();
         Runnable plain = super.createRunnable(target, method, qualifier);
         if (!isGuarded(method)) {
             return plain;
         }
         // The start-up checks have refused a guarded bean without a proxy.
         Stamp.addTo((Advised) target);
-        GuardedTask task = new GuardedTask((ScheduledMethodRunnable) plain, registrar);
+        GuardedTask task = new GuardedTask(
+                (ScheduledMethodRunnable) plain,
+                registrar,
+                jobs.getObject().jobOf(target, method),
+                requireNonNull(
+                        placeholders.resolveStringValue(declaration.scheduled().zone())));
         registrar.registering.set(task);
         return task;
     }

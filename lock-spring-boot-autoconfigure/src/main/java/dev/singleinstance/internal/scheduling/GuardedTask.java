@@ -3,32 +3,54 @@ package dev.singleinstance.internal.scheduling;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.Job;
+import dev.singleinstance.internal.job.Timetable;
 import dev.singleinstance.internal.job.Trigger;
 import io.micrometer.observation.ObservationRegistry;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
+import org.springframework.util.StringUtils;
 
 /** Spring's runnable for one {@code @Scheduled} on a guarded method. Each run of it is a firing. */
 final class GuardedTask extends ScheduledMethodRunnable {
 
     private final ScheduledTaskRegistrar registrar;
+    private final Job job;
+    private final String zone;
     private volatile Trigger trigger = Trigger.ONCE;
     private volatile Ticks ticks = () -> null;
 
-    GuardedTask(ScheduledMethodRunnable plain, ScheduledTaskRegistrar registrar) {
+    GuardedTask(ScheduledMethodRunnable plain, ScheduledTaskRegistrar registrar, Job job, String zone) {
         super(
                 plain.getTarget(),
                 plain.getMethod(),
                 plain.getQualifier(),
                 () -> Objects.requireNonNullElse(registrar.getObservationRegistry(), ObservationRegistry.NOOP));
         this.registrar = registrar;
+        this.job = job;
+        this.zone = zone;
+    }
+
+    /** From the annotation, since Spring's trigger does not give it out. */
+    Optional<ZoneId> zone() {
+        return Optional.of(zone)
+                .filter(StringUtils::hasText)
+                .map(name -> StringUtils.parseTimeZoneString(name).toZoneId());
     }
 
     void firedBy(Trigger trigger, Ticks ticks) {
         this.trigger = trigger;
         this.ticks = ticks;
+    }
+
+    /** To be called only once the task is really scheduled, since recovery may then dispatch firings. */
+    void publish(String description, Function<Instant, Optional<Instant>> nextAfter) {
+        job.schedule().add(new Timetable(trigger, description, nextAfter, this::dispatch));
     }
 
     @Override

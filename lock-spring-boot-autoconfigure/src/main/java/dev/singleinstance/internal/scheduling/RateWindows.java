@@ -34,8 +34,11 @@ final class RateWindows implements Ticks {
         if (Duration.between(firstFiring, byWallClock).abs().toMillis() > 500) {
             firstFiring = byWallClock;
         }
-        Instant nominal = firstFiring.plus(period.multipliedBy(elapsed.dividedBy(period)));
+        return windowOf(firstFiring.plus(period.multipliedBy(elapsed.dividedBy(period))));
+    }
+
+    Instant windowOf(Instant instant) {
         return Instant.EPOCH.plus(
-                period.multipliedBy(Duration.between(Instant.EPOCH, nominal).dividedBy(period)));
+                period.multipliedBy(Duration.between(Instant.EPOCH, instant).dividedBy(period)));
     }
 }

@@ -2,14 +2,17 @@ package dev.singleinstance.internal.scheduling;
 
 import java.time.Clock;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.TriggerContext;
 import org.springframework.scheduling.support.CronTrigger;
+import org.springframework.scheduling.support.SimpleTriggerContext;
 
 /**
  * Remembers the instants that Spring's trigger hands to the scheduler, so that a firing knows its tick however late or
@@ -21,7 +24,7 @@ final class RecordingCronTrigger extends CronTrigger implements Ticks {
 
     private final Trigger delegate;
     private final Deque<Instant> handedOut = new ArrayDeque<>();
-    private Clock clock = Clock.systemUTC();
+    private Clock clock = Clock.system(ZoneId.systemDefault());
     private @Nullable Instant dropped;
 
     RecordingCronTrigger(String expression, Trigger delegate) {
@@ -40,6 +43,16 @@ final class RecordingCronTrigger extends CronTrigger implements Ticks {
             }
         }
         return next;
+    }
+
+    synchronized ZoneId schedulerZone() {
+        return clock.getZone();
+    }
+
+    /** Asks Spring's trigger, and records nothing. */
+    Optional<Instant> nextAfter(Instant instant) {
+        return Optional.ofNullable(
+                delegate.nextExecution(new SimpleTriggerContext(Clock.fixed(instant, schedulerZone()))));
     }
 
     /** The newest instant that is due, which recovers from a rejected hand-off; the oldest if the firing is early. */

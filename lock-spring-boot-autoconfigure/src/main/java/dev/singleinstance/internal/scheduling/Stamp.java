@@ -25,6 +25,8 @@ public final class Stamp implements MethodInterceptor {
     /** The firing behind an invocation. Without one, it is a direct call. */
     public static Firing firingOf(MethodInvocation invocation) {
         ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
+        // A bean without scheduled methods has no stamp on its proxy.
+        stamp(proxied);
         if (proxied.getUserAttribute(ATTRIBUTE) instanceof Firing firing) {
             return firing;
         }
@@ -40,7 +42,8 @@ public final class Stamp implements MethodInterceptor {
         }
     }
 
-    static void carry(Object proxy, Method method, Firing firing, Runnable call) {
+    /** Makes the call, which must be of that method on that proxy, count as the firing. */
+    public static void carry(Object proxy, Method method, Firing firing, Runnable call) {
         pending.set(new Pending(proxy, method, firing));
         try {
             call.run();
@@ -50,16 +53,19 @@ public final class Stamp implements MethodInterceptor {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality")
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        stamp((ProxyMethodInvocation) invocation);
+        return invocation.proceed();
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static void stamp(ProxyMethodInvocation proxied) {
         Pending call = pending.get();
         if (call != null
-                && invocation instanceof ProxyMethodInvocation proxied
                 && proxied.getProxy() == call.proxy()
                 && proxied.getMethod().getName().equals(call.method().getName())) {
             pending.remove();
             proxied.setUserAttribute(ATTRIBUTE, call.firing());
         }
-        return invocation.proceed();
     }
 }

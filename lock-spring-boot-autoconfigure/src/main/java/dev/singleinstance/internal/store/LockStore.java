@@ -41,6 +41,14 @@ public interface LockStore extends AutoCloseable {
      */
     CompletableFuture<Boolean> writeRecord(String job, @Nullable String expected, String next, boolean startsRun);
 
+    /** The names of held locks. It may stop once it has more than the limit. */
+    CompletableFuture<LockNames> lockNames(int limit);
+
+    CompletableFuture<LockState> inspect(String name);
+
+    /** Ends the grant that has this digest, and lets waiters move up. */
+    CompletableFuture<Boolean> evict(String name, String digest);
+
     @Override
     void close();
 }

@@ -242,10 +242,11 @@ class JobTest {
                 .join();
         new Member("a b|c", store, time).fire(a.cron());
         assertThat(record().replaceAll("id=\\w\\w+", "id=*"))
-                .isEqualTo("v=1 rev=9 colour=deep%20blue cron=2030-01-01T00:00:00Z ended=2030-01-01T00:00:00Z"
-                        + " | id=* trigger=cron tick=2030-01-01T00:00:00Z by=a%20b%7Cc start=2030-01-01T00:00:00Z"
-                        + " outcome=succeeded end=2030-01-01T00:00:00Z"
-                        + " | id=1 by=new outcome=novel mood=fine");
+                .isEqualTo(
+                        "v=1 rev=9 colour=deep%20blue cron=2030-01-01T00:00:00Z success=2030-01-01T00:00:00Z ended=2030-01-01T00:00:00Z"
+                                + " | id=* trigger=cron tick=2030-01-01T00:00:00Z by=a%20b%7Cc start=2030-01-01T00:00:00Z"
+                                + " outcome=succeeded end=2030-01-01T00:00:00Z"
+                                + " | id=1 by=new outcome=novel mood=fine");
 
         IntStream.range(0, 12).forEach(call -> a.fire(Firing.direct()));
         assertThat(record().split("\\|", -1)).hasSize(11);

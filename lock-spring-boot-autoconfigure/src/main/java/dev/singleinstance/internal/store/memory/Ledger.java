@@ -1,7 +1,12 @@
 package dev.singleinstance.internal.store.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.Tokens;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -9,6 +14,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** The holders and waiters of one lock. A claim is granted when it conflicts with no holder and no earlier waiter. */
@@ -25,6 +31,29 @@ final class Ledger {
 
     boolean isEmpty() {
         return expiries.isEmpty();
+    }
+
+    LockState state(long now) {
+        return new LockState(
+                holders.stream()
+                        .limit(LockState.MAX_HOLDERS)
+                        .map(claim -> new LockState.Holder(
+                                Tokens.instanceOf(claim.token()),
+                                claim.request().mode(),
+                                claim.request().from(),
+                                claim.request().to(),
+                                Duration.ofNanos(requireNonNull(expiries.get(claim)) - now),
+                                Tokens.digestOf(claim.token())))
+                        .toList(),
+                waiters.size());
+    }
+
+    boolean evict(String digest) {
+        Optional<Claim> holder = holders.stream()
+                .filter(claim -> Tokens.digestOf(claim.token()).equals(digest))
+                .findAny();
+        holder.ifPresent(this::remove);
+        return holder.isPresent();
     }
 
     boolean holds(Claim claim) {

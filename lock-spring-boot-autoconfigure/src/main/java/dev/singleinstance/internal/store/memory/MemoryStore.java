@@ -4,6 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockNames;
+import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Standing;
 import java.time.Duration;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -33,12 +36,12 @@ public final class MemoryStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> acquire(Claim claim) {
-        return on(claim, ledger -> ledger.take(claim, time.nanoTime()));
+        return on(claim.name(), ledger -> ledger.take(claim, time.nanoTime()));
     }
 
     @Override
     public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
-        return on(claim, ledger -> {
+        return on(claim.name(), ledger -> {
             if (ledger.take(claim, time.nanoTime())) {
                 return Standing.GRANTED;
             }
@@ -50,12 +53,12 @@ public final class MemoryStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> renew(Claim claim) {
-        return on(claim, ledger -> ledger.renew(claim, time.nanoTime()));
+        return on(claim.name(), ledger -> ledger.renew(claim, time.nanoTime()));
     }
 
     @Override
     public CompletableFuture<?> release(Claim claim) {
-        return on(claim, ledger -> {
+        return on(claim.name(), ledger -> {
             ledger.remove(claim);
             return true;
         });
@@ -63,7 +66,7 @@ public final class MemoryStore implements LockStore {
 
     @Override
     public CompletableFuture<OptionalLong> fence(Claim claim) {
-        return on(claim, ledger -> {
+        return on(claim.name(), ledger -> {
             if (!ledger.holds(claim)) {
                 return OptionalLong.empty();
             }
@@ -89,20 +92,35 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
+    public synchronized CompletableFuture<LockNames> lockNames(int limit) {
+        return completedFuture(new LockNames(Set.copyOf(locks.keySet()), true));
+    }
+
+    @Override
+    public CompletableFuture<LockState> inspect(String name) {
+        return on(name, ledger -> ledger.state(time.nanoTime()));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> evict(String name, String digest) {
+        return on(name, ledger -> ledger.evict(digest));
+    }
+
+    @Override
     public void close() {}
 
-    private synchronized <T> CompletableFuture<T> on(Claim claim, Function<Ledger, T> step) {
+    private synchronized <T> CompletableFuture<T> on(String name, Function<Ledger, T> step) {
         if (locks.size() > sweepAbove) {
             // A lock that expired and is never asked for again has no other occasion to go.
             locks.values().forEach(ledger -> ledger.expire(time.nanoTime()));
             locks.values().removeIf(Ledger::isEmpty);
             sweepAbove = 2 * locks.size() + 16;
         }
-        Ledger ledger = locks.computeIfAbsent(claim.name(), name -> new Ledger(time.nanoTime()));
+        Ledger ledger = locks.computeIfAbsent(name, key -> new Ledger(time.nanoTime()));
         ledger.expire(time.nanoTime());
         T result = step.apply(ledger);
         if (ledger.isEmpty()) {
-            locks.remove(claim.name());
+            locks.remove(name);
         }
         return completedFuture(result);
     }

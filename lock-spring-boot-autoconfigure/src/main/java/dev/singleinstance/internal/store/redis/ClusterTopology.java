@@ -22,6 +22,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +69,13 @@ final class ClusterTopology implements Topology {
     public Node nodeFor(String key) {
         Node owner = owners[slotOf(key)];
         return owner != null ? owner : seeds.get(Math.floorMod(nextSeed.getAndIncrement(), seeds.size()));
+    }
+
+    @Override
+    public List<Node> primaries() {
+        List<Node> known =
+                Stream.of(owners).flatMap(Stream::ofNullable).distinct().toList();
+        return known.isEmpty() ? seeds : known;
     }
 
     @Override

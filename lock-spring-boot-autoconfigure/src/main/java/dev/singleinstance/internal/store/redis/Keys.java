@@ -2,12 +2,27 @@ package dev.singleinstance.internal.store.redis;
 
 import dev.singleinstance.internal.Text;
 import java.util.List;
+import java.util.Optional;
 
 /** The names of our keys. All keys of one lock share its Cluster slot, and no name can spell another's key. */
 record Keys(String prefix, boolean cluster) {
 
     String lock(String name) {
         return prefix + Text.escape(name, c -> c == '%' || c == '{' || c == '}');
+    }
+
+    /** Matches every lock key, and none of the keys beside them. */
+    String lockPattern() {
+        return prefix.replaceAll("[\\\\*?\\[\\]]", "\\\\$0") + "[^{]*";
+    }
+
+    /** Empty for a key that no name could have made. */
+    Optional<String> nameOf(String key) {
+        String name = key.substring(prefix.length())
+                .replace("%7B", "{")
+                .replace("%7D", "}")
+                .replace("%25", "%");
+        return Optional.of(name).filter(candidate -> lock(candidate).equals(key));
     }
 
     String record(String job) {

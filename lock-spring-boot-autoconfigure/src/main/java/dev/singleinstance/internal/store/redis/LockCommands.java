@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  */
 final class LockCommands {
 
-    private static final String MARKER = Claim.TOKEN_PREFIX + "listed";
+    static final String MARKER = Claim.TOKEN_PREFIX + "listed";
     private static final String NO_ADDRESS = "";
     private static final Script TAKE = new Script("ledger", "take");
     private static final Script RENEW = new Script("ledger", "renew");
@@ -127,6 +127,11 @@ final class LockCommands {
     private static String digits(long bound) {
         String digits = Long.toUnsignedString(bound - Long.MIN_VALUE);
         return "0".repeat(20 - digits.length()) + digits;
+    }
+
+    /** Reverses {@link #digits}. */
+    static long bound(String digits) {
+        return Long.parseUnsignedLong(digits) + Long.MIN_VALUE;
     }
 
     private static String millis(Duration duration) {

@@ -4,8 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockNames;
+import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Standing;
 import io.lettuce.core.RedisURI;
@@ -13,8 +16,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -37,6 +42,7 @@ public final class RedisStore implements LockStore {
     private final CompletableFuture<Link> firstLink = new CompletableFuture<>();
     private final Topology topology;
     private final LockCommands locks;
+    private final OperatorCommands operator;
     private final Wakeups wakeups;
 
     /** Starts to connect, and does not wait. */
@@ -50,6 +56,7 @@ public final class RedisStore implements LockStore {
                 ? new ClusterTopology(
                         deployment.addresses(), connector, address -> node(List.of(address)), timeout, time)
                 : new Topology.Single(node(deployment.addresses()));
+        this.operator = new OperatorCommands(keys, conditionals);
         this.wakeups = new Wakeups(keys, topology, time);
         var unusedCheck = firstLink.thenAccept(this::inspect);
         var unusedLink = topology.nodeFor("").link(Lane.COMMANDS);
@@ -129,6 +136,26 @@ public final class RedisStore implements LockStore {
                                         throw new CompletionException(failure);
                                     }));
                 }));
+    }
+
+    @Override
+    public CompletableFuture<LockNames> lockNames(int limit) {
+        Set<String> names = ConcurrentHashMap.newKeySet();
+        List<CompletableFuture<Boolean>> scans = topology.primaries().stream()
+                .map(node -> Exchange.run(
+                        new Topology.Single(node), "", Lane.COMMANDS, redis -> operator.scan(redis, names, limit)))
+                .toList();
+        return Futures.all(scans, complete -> new LockNames(names, !complete.contains(false)));
+    }
+
+    @Override
+    public CompletableFuture<LockState> inspect(String name) {
+        return step(keys.lock(name), redis -> operator.inspect(redis, name));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> evict(String name, String digest) {
+        return step(keys.lock(name), redis -> operator.evict(redis, name, digest));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.store.redis;
 
 import dev.singleinstance.internal.store.RefusedException;
+import java.util.List;
 
 /** Knows which server has a key. */
 interface Topology {
@@ -10,6 +11,8 @@ interface Topology {
     /** The node that a redirection names, as {@code host:port}. */
     Node nodeAt(String address);
 
+    List<Node> primaries();
+
     /** Notes that a step failed or was redirected, so that what is known may be out of date. */
     default void doubt() {}
 
@@ -18,6 +21,11 @@ interface Topology {
         @Override
         public Node nodeFor(String key) {
             return node;
+        }
+
+        @Override
+        public List<Node> primaries() {
+            return List.of(node);
         }
 
         @Override

@@ -1,4 +1,4 @@
--- The holders and waiters of one lock. This file opens take.lua, renew.lua and leave.lua.
+-- The holders and waiters of one lock. This file opens every script that uses them.
 -- KEYS: the lock; the index (entries in byte order); the expiries (token -> ms); the entries (token -> entry).
 -- ARGV: the claim's token, the prefix of the channels; the rest is each script's own.
 -- Invariants:
@@ -131,6 +131,12 @@ local function close(result)
     if value == MARKER then redis.call('DEL', lock) end
   end
   return result
+end
+
+-- What an operator quotes. A holder that was listed later keeps the DIGEST that it had before.
+local function digest_of(owner)
+  local adopted = redis.call('HGET', entries, 'adopted')
+  return (adopted and adopted:sub(17) == owner and adopted or redis.sha1hex(owner)):sub(1, 16)
 end
 
 -- At maxmemory a script may write only if its first write frees memory. This one changes nothing.

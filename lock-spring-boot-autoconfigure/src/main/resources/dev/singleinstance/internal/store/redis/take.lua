@@ -17,6 +17,9 @@ local function adopt_holder()
   if left > 0 then
     list(value, entry_for('X', LOWEST, HIGHEST, NOBODY .. value))
     keep(value, left)
+    -- An operator may have been shown this digest already. Servers before 8.4 have none.
+    local digest = redis.pcall('DIGEST', lock)
+    if type(digest) == 'string' then redis.call('HSET', entries, 'adopted', digest .. value) end
     plain = false
   end
 end

@@ -1,0 +1,5 @@
+/** Events, meters, endpoints and health. */
+@NullMarked
+package dev.singleinstance.internal.observe;
+
+import org.jspecify.annotations.NullMarked;

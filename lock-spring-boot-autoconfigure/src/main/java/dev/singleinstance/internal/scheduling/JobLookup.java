@@ -1,0 +1,10 @@
+package dev.singleinstance.internal.scheduling;
+
+import dev.singleinstance.internal.job.Job;
+import java.lang.reflect.Method;
+
+/** Finds the job of a bean's guarded method. */
+public interface JobLookup {
+
+    Job jobOf(Object bean, Method method);
+}

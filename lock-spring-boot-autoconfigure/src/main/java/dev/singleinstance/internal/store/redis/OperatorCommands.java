@@ -1,0 +1,130 @@
+package dev.singleinstance.internal.store.redis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.singleinstance.LockMode;
+import dev.singleinstance.internal.store.LockState;
+import dev.singleinstance.internal.store.Tokens;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/** The commands that show a lock to an operator, and take it away. A bare key needs no script for either. */
+final class OperatorCommands {
+
+    private static final Script INSPECT = new Script("ledger", "inspect");
+    private static final Script EVICT = new Script("ledger", "evict");
+    private static final int FIELDS_PER_HOLDER = 6;
+
+    /** With COUNT 1000, this bounds the work that one request can cause on a server that is full of other keys. */
+    private static final int MAX_PAGES = 50;
+
+    private final Keys keys;
+    private final Conditionals conditionals;
+
+    OperatorCommands(Keys keys, Conditionals conditionals) {
+        this.keys = keys;
+        this.conditionals = conditionals;
+    }
+
+    /** Adds the names on one node, and says whether it saw them all. */
+    CompletableFuture<Boolean> scan(Exchange redis, Set<String> names, int limit) {
+        return scan(redis, names, limit, "0", MAX_PAGES);
+    }
+
+    CompletableFuture<LockState> inspect(Exchange redis, String name) {
+        String key = keys.lock(name);
+        // The digest first: if the lock changes hands in between, the digest shown is stale and removes nothing.
+        CompletableFuture<List<LockState.Holder>> holders = optional(redis.send("DIGEST", key))
+                .thenCompose(digest -> valueOf(redis, key).thenCompose(value -> {
+                    if (value.isEmpty()) {
+                        return completedFuture(List.of());
+                    }
+                    if (value.get().equals(LockCommands.MARKER)) {
+                        return INSPECT.run(redis, keys.ledger(name), "", "", Integer.toString(LockState.MAX_HOLDERS))
+                                .thenApply(OperatorCommands::listed);
+                    }
+                    return redis.send("PTTL", key)
+                            .thenApply(left -> left.number() == -2
+                                    ? List.of()
+                                    : List.of(new LockState.Holder(
+                                            Tokens.instanceOf(value.get()),
+                                            LockMode.EXCLUSIVE,
+                                            Long.MIN_VALUE,
+                                            Long.MAX_VALUE,
+                                            Duration.ofMillis(left.number()),
+                                            digest.text().orElseGet(() -> Tokens.digestOf(value.get())))));
+                }));
+        return holders.thenCombine(
+                optional(redis.send("HGET", keys.ledger(name).get(3), "waiters")),
+                (found, waiters) ->
+                        new LockState(found, waiters.text().map(Long::parseLong).orElse(0L)));
+    }
+
+    CompletableFuture<Boolean> evict(Exchange redis, String name, String digest) {
+        String key = keys.lock(name);
+        return valueOf(redis, key)
+                .thenCompose(value -> {
+                    if (value.isEmpty() || value.get().equals(LockCommands.MARKER)) {
+                        return completedFuture(false);
+                    }
+                    return Tokens.digestOf(value.get()).equals(digest)
+                            ? conditionals.delete(redis, key, value.get())
+                            : optional(redis.send("DELEX", key, "IFDEQ", digest))
+                                    .thenApply(Reply::applied);
+                })
+                .thenCompose(evicted -> evicted ? completedFuture(true) : evictListed(redis, name, digest));
+    }
+
+    private CompletableFuture<Boolean> evictListed(Exchange redis, String name, String digest) {
+        return valueOf(redis, keys.lock(name))
+                .thenCompose(value -> value.equals(Optional.of(LockCommands.MARKER))
+                        ? EVICT.run(redis, keys.ledger(name), "", keys.channels(), digest)
+                                .thenApply(Reply::applied)
+                        : completedFuture(false));
+    }
+
+    private CompletableFuture<Boolean> scan(
+            Exchange redis, Set<String> names, int limit, String cursor, int pagesLeft) {
+        return redis.send("SCAN", cursor, "MATCH", keys.lockPattern(), "COUNT", "1000", "TYPE", "string")
+                .thenCompose(page -> {
+                    page.values().stream()
+                            .skip(1)
+                            .map(keys::nameOf)
+                            .flatMap(Optional::stream)
+                            .forEach(names::add);
+                    String next = page.values().get(0);
+                    return next.equals("0") || names.size() > limit || pagesLeft == 1
+                            ? completedFuture(next.equals("0"))
+                            : scan(redis, names, limit, next, pagesLeft - 1);
+                });
+    }
+
+    private static CompletableFuture<Optional<String>> valueOf(Exchange redis, String key) {
+        return redis.send("GET", key).thenApply(Reply::text);
+    }
+
+    /** A command that the server lacks or denies answers nothing. */
+    private static CompletableFuture<Reply> optional(CompletableFuture<Reply> reply) {
+        return reply.exceptionallyCompose(failure -> Errors.isUnavailable(Errors.of(failure))
+                ? completedFuture(new Reply(List.of()))
+                : failedFuture(failure));
+    }
+
+    private static List<LockState.Holder> listed(Reply reply) {
+        return IntStream.range(0, reply.values().size() / FIELDS_PER_HOLDER)
+                .mapToObj(i -> reply.values().subList(i * FIELDS_PER_HOLDER, (i + 1) * FIELDS_PER_HOLDER))
+                .map(fields -> new LockState.Holder(
+                        Tokens.instanceOf(fields.get(0)),
+                        fields.get(1).equals("S") ? LockMode.SHARED : LockMode.EXCLUSIVE,
+                        LockCommands.bound(fields.get(2)),
+                        LockCommands.bound(fields.get(3)),
+                        Duration.ofMillis(Long.parseLong(fields.get(4))),
+                        fields.get(5)))
+                .toList();
+    }
+}
