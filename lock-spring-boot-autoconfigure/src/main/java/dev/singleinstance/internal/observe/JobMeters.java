@@ -1,0 +1,72 @@
+package dev.singleinstance.internal.observe;
+
+import dev.singleinstance.JobRunEvent;
+import dev.singleinstance.internal.job.Job;
+import dev.singleinstance.internal.job.JobListener;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** The meters of each job. All exist from its declaration, so that an alert on an increase sees the first one. */
+public final class JobMeters implements JobListener {
+
+    private final MeterRegistry registry;
+
+    public JobMeters(MeterRegistry registry) {
+        this.registry = registry;
+    }
+
+    @Override
+    public void declared(Job job) {
+        Stream.of(JobRunEvent.Outcome.values()).forEach(outcome -> runs(job.name(), outcome));
+        duration(job.name());
+        lateness(job.name());
+        TimeGauge.builder(
+                        "lock.job.last.success",
+                        job,
+                        TimeUnit.MILLISECONDS,
+                        known -> known.lastSuccess()
+                                .map(instant -> (double) instant.toEpochMilli())
+                                .orElse(Double.NaN))
+                .description("When the job last succeeded anywhere in the fleet, since the epoch")
+                .tag("job", job.name())
+                .register(registry);
+    }
+
+    @Override
+    public void started(String job, Duration lateness) {
+        lateness(job).record(lateness);
+    }
+
+    @Override
+    public void ended(JobRunEvent event) {
+        runs(event.job(), event.outcome()).increment();
+        event.duration().ifPresent(duration(event.job())::record);
+    }
+
+    private Counter runs(String job, JobRunEvent.Outcome outcome) {
+        return Counter.builder("lock.job.runs")
+                .description("Firings, by how they ended")
+                .tags("job", job, "outcome", outcome.name().toLowerCase(Locale.ROOT))
+                .register(registry);
+    }
+
+    private Timer duration(String job) {
+        return Timer.builder("lock.job.duration")
+                .description("How long runs took")
+                .tag("job", job)
+                .register(registry);
+    }
+
+    private Timer lateness(String job) {
+        return Timer.builder("lock.job.lateness")
+                .description("From a cron's instant to the start of its run")
+                .tag("job", job)
+                .register(registry);
+    }
+}

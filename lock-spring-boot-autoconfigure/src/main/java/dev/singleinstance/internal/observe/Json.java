@@ -1,0 +1,76 @@
+package dev.singleinstance.internal.observe;
+
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.store.LockState;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+
+/** The body of a response, of plain maps and text, which every JSON library writes alike. Absent values are left out. */
+final class Json {
+
+    private final Map<String, Object> fields = new LinkedHashMap<>();
+
+    static Json of(String key, Object value) {
+        return new Json().and(key, value);
+    }
+
+    static Json of(String name, LockState lock) {
+        return of("name", name)
+                .and("holders", lock.holders().stream().map(Json::holder).toList())
+                .and("waiters", lock.waiters());
+    }
+
+    static WebEndpointResponse<Map<String, Object>> error(int status, String message) {
+        return of("error", message).status(status);
+    }
+
+    static WebEndpointResponse<Map<String, Object>> unlessTheStoreFails(
+            Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
+        try {
+            return operation.get();
+        } catch (LockStoreException e) {
+            return error(503, "The lock store cannot be asked. " + e.getMessage());
+        } catch (IllegalStateException e) {
+            return error(500, String.valueOf(e.getMessage()));
+        }
+    }
+
+    Json and(String key, Object value) {
+        if (value instanceof Optional<?> optional) {
+            optional.ifPresent(present -> and(key, present));
+        } else {
+            fields.put(key, plain(value));
+        }
+        return this;
+    }
+
+    WebEndpointResponse<Map<String, Object>> status(int status) {
+        return new WebEndpointResponse<>(fields, status);
+    }
+
+    private static Object plain(Object value) {
+        if (value instanceof Json json) {
+            return json.fields;
+        }
+        if (value instanceof List<?> list) {
+            return list.stream().map(Json::plain).toList();
+        }
+        return value instanceof Instant ? value.toString() : value;
+    }
+
+    private static Json holder(LockState.Holder holder) {
+        Json json = of("instance", holder.instance().orElse("(another program)"))
+                .and("mode", holder.mode().name().toLowerCase(Locale.ROOT));
+        if (holder.from() != Long.MIN_VALUE || holder.to() != Long.MAX_VALUE) {
+            json.and("from", holder.from()).and("to", holder.to());
+        }
+        return json.and("millisLeft", Optional.of(holder.timeLeft().toMillis()).filter(millis -> millis >= 0))
+                .and("digest", holder.digest());
+    }
+}

@@ -1,0 +1,79 @@
+package dev.singleinstance.internal.observe;
+
+import static dev.singleinstance.internal.Text.quote;
+
+import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.lease.StoreCalls;
+import dev.singleinstance.internal.store.LockNames;
+import dev.singleinstance.internal.store.LockState;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+
+/** {@code /actuator/locks}: who holds what, and force-release. */
+@WebEndpoint(id = "locks", defaultAccess = Access.READ_ONLY)
+public final class LocksEndpoint {
+
+    private static final Log log = LogFactory.getLog(LocksEndpoint.class);
+    private static final int MAX_LOCKS = 200;
+    private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{16}");
+
+    private final Jobs jobs;
+    private final StoreCalls calls;
+
+    public LocksEndpoint(Jobs jobs, StoreCalls calls) {
+        this.jobs = jobs;
+        this.calls = calls;
+    }
+
+    @ReadOperation
+    public WebEndpointResponse<Map<String, Object>> locks() {
+        return Json.unlessTheStoreFails(() -> {
+            LockNames found = calls.lockNames(MAX_LOCKS);
+            List<String> names =
+                    found.names().stream().sorted().limit(MAX_LOCKS).toList();
+            List<LockState> states = calls.inspect(names);
+            List<Json> held = IntStream.range(0, names.size())
+                    .filter(i -> !states.get(i).holders().isEmpty())
+                    .mapToObj(i -> Json.of(names.get(i), states.get(i)))
+                    .toList();
+            return Json.of("locks", held)
+                    .and("truncated", !found.complete() || found.names().size() > MAX_LOCKS)
+                    .status(200);
+        });
+    }
+
+    @ReadOperation
+    public WebEndpointResponse<Map<String, Object>> lock(@Selector String name) {
+        return Json.unlessTheStoreFails(
+                () -> Json.of(name, calls.inspect(List.of(name)).get(0)).status(200));
+    }
+
+    /** The name is in the body, because a path cannot carry every name. */
+    @WriteOperation
+    public WebEndpointResponse<Map<String, Object>> forceRelease(String name, String digest) {
+        String quoted = digest.strip().toLowerCase(Locale.ROOT);
+        if (!DIGEST.matcher(quoted).matches()) {
+            return Json.error(400, "A digest is the 16 hexadecimal digits that this endpoint shows for a holder");
+        }
+        return Json.unlessTheStoreFails(() -> {
+            if (!jobs.forceRelease(name, quoted)) {
+                return Json.error(
+                        409,
+                        "No holder of " + quote(name) + " has that digest now. Look again before you repeat this.");
+            }
+            log.warn("The lock " + quote(name) + " was force-released by an operator");
+            return Json.of("name", name).and("released", true).status(200);
+        });
+    }
+}

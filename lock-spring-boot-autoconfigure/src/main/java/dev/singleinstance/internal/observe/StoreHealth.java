@@ -1,0 +1,28 @@
+package dev.singleinstance.internal.observe;
+
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.lease.StoreCalls;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+
+/** Up while the store answers a read, on the connection that locks use. */
+public final class StoreHealth implements HealthIndicator {
+
+    private final StoreCalls calls;
+
+    public StoreHealth(StoreCalls calls) {
+        this.calls = calls;
+    }
+
+    @Override
+    public Health health() {
+        try {
+            calls.readRecord("health-check");
+            return Health.up().build();
+        } catch (LockStoreException e) {
+            return Health.down()
+                    .withDetail("error", String.valueOf(e.getMessage()))
+                    .build();
+        }
+    }
+}
