@@ -1,0 +1,205 @@
+package dev.singleinstance.internal.observe;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.awaitility.Awaitility.await;
+
+import dev.singleinstance.JobRunEvent;
+import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.LockManager;
+import dev.singleinstance.LockRequest;
+import dev.singleinstance.SingleInstance;
+import dev.singleinstance.autoconfigure.ObserveAutoConfiguration;
+import dev.singleinstance.testing.Probe;
+import dev.singleinstance.testing.RedisServer;
+import dev.singleinstance.testing.ServerBuild;
+import dev.singleinstance.testing.TestApp;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.event.EventListener;
+import org.springframework.scheduling.annotation.Scheduled;
+
+/** Meters, events and recovery in real contexts. */
+@ExtendWith(OutputCaptureExtension.class)
+class ObserveTest {
+
+    @ImportAutoConfiguration(ObserveAutoConfiguration.class)
+    static class Observing {
+        @Bean
+        MeterRegistry meters() {
+            return new SimpleMeterRegistry();
+        }
+
+        @Bean
+        ObservationRegistry observations() {
+            ObservationRegistry registry = ObservationRegistry.create();
+            registry.observationConfig().observationHandler(context -> true);
+            return registry;
+        }
+    }
+
+    static class Called {
+        @SingleInstance(name = "job", ttl = "1s")
+        String run(Supplier<String> work) {
+            return work.get();
+        }
+    }
+
+    static class Listener extends Probe {
+        @EventListener
+        void on(JobRunEvent event) {
+            seen.add(event);
+            throw new IllegalStateException("from the test's listener");
+        }
+    }
+
+    static class Nightly {
+        @Scheduled(cron = "0 0 2 * * *", zone = "${zone}")
+        @SingleInstance(name = "nightly", ttl = "1s")
+        void run() {}
+    }
+
+    static class Recovered extends Probe {
+        @Scheduled(cron = "0 0 0 * * *", zone = "UTC")
+        @SingleInstance(name = "daily", ttl = "1s", reruns = 1, catchUpWithin = "${within:}")
+        void run() {
+            visit();
+        }
+    }
+
+    private static double runs(TestApp app, String outcome) {
+        return app.bean(MeterRegistry.class)
+                .get("lock.job.runs")
+                .tags("job", "job", "outcome", outcome)
+                .counter()
+                .count();
+    }
+
+    @Test
+    void everyFiringIsCountedAndPublishedWhateverTheListenerDoes() {
+        try (TestApp app = new TestApp().start(Observing.class, Called.class, Listener.class)) {
+            Called job = app.bean(Called.class);
+            assertThat(app.bean(MeterRegistry.class).get("lock.job.runs").counters())
+                    .hasSize(Outcome.values().length);
+
+            assertThat(job.run(() -> job.run(() -> "nested") + " "
+                            + app.bean(ObservationRegistry.class)
+                                    .getCurrentObservation()
+                                    .getContextView()
+                                    .getName()))
+                    .isEqualTo("null lock.job.execution");
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> job.run(() -> {
+                        throw new IllegalStateException();
+                    }));
+
+            assertThat(app.seen().next(3))
+                    .extracting("outcome")
+                    .containsExactly(Outcome.SKIPPED_BUSY, Outcome.SUCCEEDED, Outcome.FAILED);
+            assertThat(List.of(
+                            runs(app, "skipped_busy"), runs(app, "succeeded"), runs(app, "failed"), runs(app, "lost")))
+                    .containsExactly(1.0, 1.0, 1.0, 0.0);
+            assertThat(app.bean(MeterRegistry.class)
+                            .get("lock.job.duration")
+                            .timer()
+                            .count())
+                    .isEqualTo(2);
+        }
+    }
+
+    @Test
+    void locksAreMeteredWithoutTheirNames() {
+        try (TestApp app = new TestApp().start(Observing.class)) {
+            MeterRegistry meters = app.bean(MeterRegistry.class);
+            int before = meters.getMeters().size();
+            LockRequest request = LockRequest.exclusive("order:1")
+                    .withTtl(Duration.ofSeconds(1))
+                    .withMaxHold(Duration.ofMillis(800));
+            assertThat(app.bean(LockManager.class).tryAcquire(request)).isPresent();
+            assertThat(app.isFree("order:1")).isFalse();
+            assertThat(meters.get("lock.leases.held").gauge().value()).isOne();
+
+            await().until(() -> meters.get("lock.losses")
+                            .tag("reason", "max_hold")
+                            .counter()
+                            .count()
+                    == 1);
+
+            assertThat(meters.get("lock.acquisitions")
+                            .tag("result", "busy")
+                            .counter()
+                            .count())
+                    .isOne();
+            assertThat(meters.get("lock.renewals")
+                            .tag("result", "renewed")
+                            .counter()
+                            .count())
+                    .isPositive();
+            assertThat(meters.get("lock.wait").timer().count()).isEqualTo(2);
+            assertThat(meters.getMeters()).hasSize(before);
+        }
+    }
+
+    @Test
+    void peersLearnOfASuccessAndOfADifferentZone(CapturedOutput output) {
+        try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT);
+                TestApp one = new TestApp()
+                        .on(server)
+                        .with("zone=Etc/UTC")
+                        .start(Observing.class, Called.class, Nightly.class)) {
+            await().until(() -> server.commands().exists("lock:{lock:nightly}:job") == 1);
+            try (TestApp other =
+                    new TestApp().on(server).with("zone=Asia/Tokyo").start(Called.class, Nightly.class)) {
+                long before = Instant.now().getEpochSecond();
+                other.bean(Called.class).run(() -> "done");
+
+                await().until(() -> one.bean(MeterRegistry.class)
+                                .get("lock.job.last.success")
+                                .tag("job", "job")
+                                .timeGauge()
+                                .value(TimeUnit.SECONDS)
+                        >= before);
+                await().until(() -> output.getAll()
+                        .contains("this one has 'cron 0 0 2 * * * UTC', another 'cron 0 0 2 * * * Asia/Tokyo'"));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aStartingInstanceRecoversThroughSpringsScheduler(boolean catchesUp) {
+        Instant today = Instant.now().minusSeconds(2).truncatedTo(ChronoUnit.DAYS);
+        Instant earlier = today.minus(Duration.ofDays(3));
+        try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT)) {
+            server.commands()
+                    .set(
+                            "lock:{lock:daily}:job",
+                            ("v=1 rev=1 schedule=cron%200%200%200%20*%20*%20*%20UTC since=@ cron=@"
+                                            + " | id=1 trigger=cron tick=@ by=dead start=@ outcome=running")
+                                    .replace("@", earlier.toString()));
+            try (TestApp app = new TestApp()
+                    .on(server)
+                    .with("within=" + (catchesUp ? "2d" : ""))
+                    .start(Recovered.class)) {
+                Probe.Visit visit = app.seen().next(Probe.Visit.class);
+                assertThat(visit.tick()).contains(catchesUp ? today : earlier);
+                assertThat(visit.thread()).startsWith("scheduling-");
+            }
+        }
+    }
+}
