@@ -20,7 +20,8 @@ enum Decision {
             return PAUSED;
         }
         if (record.isNewestRun(firing)) {
-            return DUE;
+            // A retry must not bring back a run that an operator or its maxRuntime has stopped.
+            return record.newest().orElseThrow().wasStopped() ? TAKEN : DUE;
         }
         if (firing.repeats().isPresent()) {
             return record.abandoned().filter(firing.repeats().get()::isSameAs).isPresent() ? DUE : TAKEN;

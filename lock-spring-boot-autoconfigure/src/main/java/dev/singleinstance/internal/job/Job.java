@@ -35,7 +35,7 @@ public final class Job {
                 records,
                 (record, firing) -> services.active().takesTicks()
                         && objection(record, firing).isEmpty());
-        this.recovery = new Recovery(settings, schedule, records, reporter, services);
+        this.recovery = new Recovery(settings, schedule, looks, records, reporter, services);
     }
 
     public String name() {

@@ -153,8 +153,10 @@ public final class JobRecord {
         return withNewest(restartingDelay(header, now), runs.get(0).foundWithoutHolder());
     }
 
-    JobRecord evicted() {
-        return running().map(run -> withNewest(header, run.evicted())).orElse(this);
+    JobRecord evicted(Instant now) {
+        return running()
+                .map(run -> withNewest(header.with(SINCE, millis(now)), run.evicted()))
+                .orElse(this);
     }
 
     JobRecord paused(boolean paused, Instant now) {

@@ -57,7 +57,7 @@ public final class Jobs {
         records.update(
                 records.read(),
                 record -> record.running().isPresent() && services.calls().isHeldBy(name, digest)
-                        ? record.evicted()
+                        ? record.evicted(services.time().now())
                         : record);
         return services.calls().evict(name, digest);
     }

@@ -70,6 +70,10 @@ public final class RecordedRun {
         return outcome().equals(word(JobRunEvent.Outcome.ABANDONED));
     }
 
+    boolean wasStopped() {
+        return outcome().equals(word(JobRunEvent.Outcome.LOST)) || outcomeWithoutHolder() == JobRunEvent.Outcome.LOST;
+    }
+
     boolean isDirect() {
         return trigger().equals(Trigger.DIRECT.key());
     }

@@ -26,6 +26,7 @@ final class Recovery {
 
     private final JobSettings settings;
     private final Schedule schedule;
+    private final SecondLooks looks;
     private final Records records;
     private final Reporter reporter;
     private final Services services;
@@ -33,9 +34,16 @@ final class Recovery {
     private Optional<String> announced = Optional.empty();
     private long checkAt;
 
-    Recovery(JobSettings settings, Schedule schedule, Records records, Reporter reporter, Services services) {
+    Recovery(
+            JobSettings settings,
+            Schedule schedule,
+            SecondLooks looks,
+            Records records,
+            Reporter reporter,
+            Services services) {
         this.settings = settings;
         this.schedule = schedule;
+        this.looks = looks;
         this.records = records;
         this.reporter = reporter;
         this.services = services;
@@ -50,7 +58,8 @@ final class Recovery {
         }
         checkAt = now + services.leases().ttlOf(settings.request()).toNanos();
         JobRecord record = settle(compareSchedules(records.read()));
-        if (record.running().isEmpty() && !record.isPaused()) {
+        // A newer tick that found the dead holder's lock in its way goes first.
+        if (record.running().isEmpty() && !record.isPaused() && !looks.arePending()) {
             missedTick(record).or(() -> rerun(record)).ifPresent(Firing::dispatch);
         }
     }

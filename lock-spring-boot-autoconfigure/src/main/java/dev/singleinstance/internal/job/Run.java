@@ -36,6 +36,12 @@ public final class Run {
         this.reporter = reporter;
         this.services = services;
         this.startedAt = services.time().nanoTime();
+        lease.onLoss(reason -> {
+            if (reason == LossReason.MAX_HOLD) {
+                // A hung method may never return, and its run must not pass for abandoned and be started again.
+                keepTrying(Outcome.LOST, services.time().now());
+            }
+        });
     }
 
     public Lease lease() {
@@ -59,18 +65,35 @@ public final class Run {
 
     /** Released without its outcome, a finished run would look abandoned. So the lease is kept while the write is retried. */
     private void conclude(Outcome outcome, Instant end) {
+        boolean written = write(outcome, end);
+        if (!written && lease.isHeld()) {
+            services.time().offloadAfter(RETRY, () -> conclude(outcome, end));
+            return;
+        }
+        release();
+        if (!written && outcome != Outcome.LOST) {
+            services.time().offload(() -> keepTrying(outcome, end));
+        }
+    }
+
+    /** Without the lease, this races a peer that finds the run abandoned. */
+    private void keepTrying(Outcome outcome, Instant end) {
+        if (!write(outcome, end)) {
+            services.time().offloadAfter(RETRY, () -> keepTrying(outcome, end));
+        }
+    }
+
+    /** False if it is worth another try. */
+    private boolean write(Outcome outcome, Instant end) {
         RecordedRun ours = started.newest().orElseThrow();
         try {
             records.update(started, record -> record.showsRunning(ours) ? record.ended(outcome, end) : record);
         } catch (LockStoreException e) {
-            if (lease.isHeld()) {
-                services.time().offloadAfter(RETRY, () -> conclude(outcome, end));
-                return;
-            }
+            return false;
         } catch (RuntimeException e) {
             log.error("Could not write the outcome of job " + quote(lease.name()), e);
         }
-        release();
+        return true;
     }
 
     private void release() {

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -24,6 +25,7 @@ final class SecondLooks {
     private final Duration patience;
     private final Records records;
     private final BiPredicate<JobRecord, Firing> isDue;
+    private final AtomicInteger pending = new AtomicInteger();
     private final Map<Trigger, Firing> newest = new ConcurrentHashMap<>();
 
     SecondLooks(Timekeeper time, Duration ttl, Records records, BiPredicate<JobRecord, Firing> isDue) {
@@ -31,6 +33,10 @@ final class SecondLooks {
         this.patience = ttl.plus(LONGEST_PAUSE);
         this.records = records;
         this.isDue = isDue;
+    }
+
+    boolean arePending() {
+        return pending.get() > 0;
     }
 
     /** Looks again after a pause that grows to a second. */
@@ -75,7 +81,14 @@ final class SecondLooks {
         }
         Duration waited = firing.lookAgain(time.nanoTime());
         if (waited.compareTo(patience) < 0) {
-            time.offloadAfter(pauseAfter.apply(waited), () -> look(firing, condition));
+            pending.incrementAndGet();
+            time.offloadAfter(pauseAfter.apply(waited), () -> {
+                try {
+                    look(firing, condition);
+                } finally {
+                    pending.decrementAndGet();
+                }
+            });
         }
     }
 

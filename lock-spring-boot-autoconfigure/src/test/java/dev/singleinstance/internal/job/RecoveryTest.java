@@ -35,6 +35,7 @@ class RecoveryTest {
     private final MemoryStore store = new MemoryStore(time);
     private final List<Instant> started = new ArrayList<>();
     private final List<JobRunEvent> events = new ArrayList<>();
+    private LockRequest request = LockRequest.exclusive("job");
     private int reruns;
     private Duration catchUpWithin = Duration.ZERO;
 
@@ -48,7 +49,7 @@ class RecoveryTest {
         Peer(String name, String schedule) {
             core = Core.on(wire.to(store), time, name);
             core.jobs().addListener(events::add);
-            job = core.jobs().job(new JobSettings(LockRequest.exclusive("job"), true, reruns, catchUpWithin));
+            job = core.jobs().job(new JobSettings(request, true, reruns, catchUpWithin));
             job.schedule()
                     .add(new Timetable(
                             Trigger.CRON,
@@ -144,14 +145,16 @@ class RecoveryTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"threw", "evicted", "overtaken"})
+    @ValueSource(strings = {"threw", "hung", "evicted", "overtaken"})
     void someRunsAreNotRunAgain(String fate) {
         reruns = 1;
+        request = request.withMaxHold(Duration.ofSeconds(40));
         Peer a = peer("a");
         Peer b = peer("b");
         a.tick();
         switch (fate) {
             case "threw" -> a.run.finish(new IllegalStateException());
+            case "hung" -> time.advance(40_000);
             case "evicted" -> {
                 a.die();
                 assertThat(b.core.jobs()
@@ -173,6 +176,37 @@ class RecoveryTest {
         }
         time.advance(10 * TTL);
         assertThat(started).containsOnlyOnce(hour(0));
+    }
+
+    @Test
+    void anOutcomeIsStillWrittenAfterAnOutageThatCostTheLease() {
+        Peer a = peer("a");
+        a.tick();
+        a.wire.cut();
+        a.run.finish(new IllegalStateException());
+        time.advance(3 * TTL + TTL / 2);
+
+        a.wire.mend();
+        time.advance(2 * TTL);
+
+        assertThat(store.readRecord("job").join().orElseThrow()).contains("outcome=failed");
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1_000, 10_000, 15_000})
+    void aRerunDoesNotSwallowATickThatTheDeadHolderWasInTheWayOf(long diesBefore) {
+        reruns = 1;
+        Peer a = peer("a");
+        Peer b = peer("b");
+        a.tick();
+        time.advance(HOUR - diesBefore);
+        a.die();
+        time.advance(diesBefore);
+        b.tick();
+
+        time.advance(3 * TTL);
+
+        assertThat(started).endsWith(hour(1));
     }
 
     @Test
