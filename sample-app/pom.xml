@@ -10,13 +10,21 @@
   </parent>
 
   <artifactId>sample-app</artifactId>
-  <description>An application with a guarded job and recipes for locks, as a user would write it</description>
+  <description>An application with a guarded job, a page that shows it, and recipes for locks, as a user would write it</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.singleinstance</groupId>
       <artifactId>lock-spring-boot-starter</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webmvc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -24,8 +24,9 @@ class BillingJob {
     @Scheduled(cron = "*/3 * * * * *")
     @SingleInstance(name = "billing-run")
     void bill() throws InterruptedException {
-        Instant tick = lock.scheduledAt().orElseThrow();
-        log.info("billing-run started for {}", tick);
+        // A run that an operator asked for has no tick.
+        String reason = lock.scheduledAt().map(Instant::toString).orElse("an operator");
+        log.info("billing-run started for {}", reason);
         for (int customer = 0; customer < CUSTOMERS; customer++) {
             // After a long pause in this process, another instance may hold the lock by now.
             lock.lease().ensureHeld();
