@@ -7,19 +7,17 @@ import java.util.List;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
-import org.springframework.boot.SpringApplication;
-import org.springframework.context.ConfigurableApplicationContext;
 
 /** The application twice, on one Redis and one database. All tests share it, because starting is the slow part. */
 final class TwoInstances implements AutoCloseable {
 
     private final RedisServer redis = RedisServer.start(ServerBuild.DEFAULT);
-    private final List<ConfigurableApplicationContext> contexts = new ArrayList<>();
+    private final List<Instance> instances = new ArrayList<>();
 
     private TwoInstances() {
         try {
-            contexts.add(start("first"));
-            contexts.add(start("second"));
+            instances.add(Instance.start(redis, "first"));
+            instances.add(Instance.start(redis, "second"));
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -30,9 +28,17 @@ final class TwoInstances implements AutoCloseable {
         return redis;
     }
 
+    Instance first() {
+        return instances.get(0);
+    }
+
+    Instance second() {
+        return instances.get(1);
+    }
+
     /** Even numbers go to the first instance, and odd ones to the second. */
     <T> T bean(int number, Class<T> type) {
-        return contexts.get(number % 2).getBean(type);
+        return instances.get(number % 2).bean(type);
     }
 
     /** Does to one lock what a restart without persistence does to all. */
@@ -47,22 +53,12 @@ final class TwoInstances implements AutoCloseable {
     @Override
     public void close() {
         try (redis) {
-            contexts.forEach(ConfigurableApplicationContext::close);
+            instances.forEach(Instance::close);
         }
     }
 
     private static String key(String lock) {
         return "lock:" + lock;
-    }
-
-    private ConfigurableApplicationContext start(String id) {
-        return SpringApplication.run(
-                BillingApplication.class,
-                "--spring.data.redis.url=redis://" + RedisServer.HOST + ":" + redis.port(),
-                "--spring.datasource.url=jdbc:h2:mem:billing",
-                "--lock.instance-id=" + id,
-                // The demo's 2s would let a stall on a busy machine cost a lease.
-                "--lock.ttl=6s");
     }
 
     static final class Shared implements ParameterResolver {
