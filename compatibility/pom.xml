@@ -136,4 +136,27 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- On one line only: a web server slows each run, sample-app covers Boot 4, and the other runs show that Actuator is optional. -->
+    <profile>
+      <id>actuator</id>
+      <activation>
+        <property>
+          <name>boot.version</name>
+          <value>3.5.16</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-actuator</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-web</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

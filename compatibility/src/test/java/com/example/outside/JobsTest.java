@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -87,6 +88,27 @@ class JobsTest {
 
         assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(2));
         assertThat(rival.tryAcquire(export)).isPresent().get().satisfies(AutoCloseable::close);
+    }
+
+    @Test
+    @EnabledIfSystemProperty(named = "boot.version", matches = "3\\..*")
+    void endpointsShowAndPauseJobsAndWriteOnlyWhereGranted() throws Exception {
+        Actuator here = new Actuator(punctual);
+        Actuator there = new Actuator(late);
+
+        assertThat(here.get("singleinstance/cron")).contains("\"nextTick\":\"2", "\"outcome\":\"succeeded\"");
+        assertThat(here.get("locks")).contains("\"truncated\":false");
+        assertThat(here.post("locks", "{\"name\":\"cron\",\"digest\":\"0123456789abcdef\"}"))
+                .isEqualTo(405);
+        assertThat(here.post("singleinstance/export", "{\"action\":\"pause\"}")).isEqualTo(200);
+        assertThat(there.get("singleinstance/export")).contains("\"paused\":true");
+    }
+
+    @Test
+    @EnabledIfSystemProperty(named = "boot.version", matches = "3\\..*")
+    void runsAreCounted() throws Exception {
+        assertThat(new Actuator(late).get("metrics/lock.job.runs?tag=job:cron&tag=outcome:succeeded"))
+                .containsPattern("\"value\":[1-9]");
     }
 
     private static List<Jobs.Run> runsOf(String job) {
