@@ -50,6 +50,13 @@
       <artifactId>spring-boot-health</artifactId>
       <optional>true</optional>
     </dependency>
+    <!-- Later versions need a newer Netty than Boot 3.5 has. -->
+    <dependency>
+      <groupId>io.etcd</groupId>
+      <artifactId>jetcd-core</artifactId>
+      <version>0.8.5</version>
+      <optional>true</optional>
+    </dependency>
     <!-- Only so that the compiler can read the annotations on Boot's health types. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -48,8 +48,15 @@ public final class LockAutoConfiguration {
                 }
                 yield RedisStoreFactory.create(properties, prefix, time, beans);
             }
+            case "etcd" -> {
+                if (!ClassUtils.isPresent("io.etcd.jetcd.api.KVGrpc", beans.getBeanClassLoader())) {
+                    throw store.invalid(
+                            "needs jetcd on the class path", "Add the dependency io.etcd:jetcd-core:0.8.5.");
+                }
+                yield EtcdStoreFactory.create(properties, prefix, time, beans);
+            }
             case "memory" -> new MemoryStore(time);
-            default -> throw store.invalid("is not a store", "Use redis, or memory for tests.");
+            default -> throw store.invalid("is not a store", "Use redis or etcd, or memory for tests.");
         };
     }
 

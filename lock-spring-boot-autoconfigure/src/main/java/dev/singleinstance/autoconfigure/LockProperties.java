@@ -4,6 +4,7 @@ import dev.singleinstance.internal.aspect.Setting;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -12,7 +13,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The {@code lock.*} properties. Durations are bound as text, because Boot would read a bare number as milliseconds.
  *
- * @param store Where locks and job records live: redis, or memory for one application context.
+ * @param store Where locks and job records live: redis, etcd, or memory for one application context.
  * @param ttl How soon a dead holder is replaced, from 1s to 1d. It does not limit how long a lock is held.
  * @param keyPrefix Start of every key. It separates fleets that share a store.
  * @param instanceId Name of this instance as shown to operators. Defaults to the host and process id.
@@ -21,6 +22,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param maxClockSkew How far a job's record may be ahead of this instance's clock before a clock counts as wrong.
  * @param jobs Overrides of a job's annotation, keyed by the job's name and the attribute, such as billing-run.ttl.
  * @param redis Settings of the Redis store.
+ * @param etcd Settings of the etcd store.
  */
 @ConfigurationProperties("lock")
 record LockProperties(
@@ -32,7 +34,35 @@ record LockProperties(
         @DefaultValue("20s") String shutdownTimeout,
         @DefaultValue("10m") String maxClockSkew,
         @DefaultValue Map<String, String> jobs,
-        @DefaultValue Redis redis) {
+        @DefaultValue Redis redis,
+        @DefaultValue Etcd etcd) {
+
+    /**
+     * The {@code lock.etcd.*} properties.
+     *
+     * @param endpoints Addresses of the etcd members, such as http://etcd-1:2379.
+     * @param username User to log in as, if etcd has authentication enabled.
+     * @param password Password of that user.
+     * @param ssl TLS settings.
+     */
+    record Etcd(
+            @DefaultValue List<String> endpoints,
+            @Nullable String username,
+            @Nullable String password,
+            @DefaultValue Ssl ssl) {
+
+        @Override
+        public String toString() {
+            return "lock.etcd";
+        }
+    }
+
+    /**
+     * The {@code lock.etcd.ssl.*} properties.
+     *
+     * @param bundle Name of the SSL bundle to connect with.
+     */
+    record Ssl(@Nullable String bundle) {}
 
     /**
      * The {@code lock.redis.*} properties.

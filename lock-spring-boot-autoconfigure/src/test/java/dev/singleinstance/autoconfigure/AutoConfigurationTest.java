@@ -21,7 +21,10 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
+import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.io.UrlResource;
@@ -38,6 +41,16 @@ class AutoConfigurationTest {
         String run() {
             return "ran";
         }
+    }
+
+    @Test
+    void etcdWithoutJetcdNamesTheDependency() {
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(LockAutoConfiguration.class))
+                .withClassLoader(new FilteredClassLoader("io.etcd"))
+                .withPropertyValues("lock.store=etcd")
+                .run(context ->
+                        assertThat(context).getFailure().rootCause().hasMessageContaining("io.etcd:jetcd-core"));
     }
 
     static class OwnManager implements LockManager {

@@ -221,6 +221,22 @@ class BadInputTest {
         assertRefused(output, List.of("Impatient.run", "maxWait"), "Set maxWait", Impatient.class);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            lock.etcd.endpoints=                       | is not set     | http://etcd-1:2379
+            lock.etcd.endpoints=redis://127.0.0.1:1    | not an http    | http://etcd-1:2379
+            lock.etcd.endpoints=127.0.0.1:1 127.0.0.1:2 | not an address | http://etcd-1:2379
+            lock.etcd.endpoints=a:hunter2@127.0.0.1:1  | credentials    | lock.etcd.password
+            lock.etcd.password=hunter2                 | Only one       | Set both
+            lock.etcd.ssl.bundle=none                  | 'none'         | spring.ssl.bundle
+            """)
+    void badEtcdSetting(String property, String complaint, String fix, CapturedOutput output) {
+        app.with("lock.store=etcd", "lock.etcd.endpoints=127.0.0.1:1", property);
+
+        assertRefused(output, List.of("lock.etcd", complaint), fix);
+        assertThat(output.getAll()).doesNotContain("hunter2");
+    }
+
     static class Namesake {
         @SingleInstance(name = "job")
         void other() {}

@@ -1,8 +1,8 @@
 package dev.singleinstance.contract;
 
 import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisCluster;
-import dev.singleinstance.testing.RedisCores;
 import dev.singleinstance.testing.ServerBuild;
 import java.util.function.Supplier;
 
@@ -11,7 +11,7 @@ class ClusterContractTest extends StoreContract {
     @Override
     Supplier<Core> startStore() {
         RedisCluster servers = untilTheEnd(RedisCluster.withReplicas(ServerBuild.DEFAULT));
-        RedisCores cores = untilTheEnd(new RedisCores());
+        Cores cores = untilTheEnd(new Cores());
         return () -> cores.with(servers.properties());
     }
 }

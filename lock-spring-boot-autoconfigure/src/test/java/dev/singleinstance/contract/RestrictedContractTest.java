@@ -1,7 +1,7 @@
 package dev.singleinstance.contract;
 
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.TcpProxy;
@@ -29,7 +29,7 @@ class RestrictedContractTest {
         Supplier<Core> startStore() {
             RedisServer server =
                     untilTheEnd(RedisServer.start(build, ("--user app on >secret ~lock:* " + commands).split(" ", -1)));
-            RedisCores cores = untilTheEnd(new RedisCores());
+            Cores cores = untilTheEnd(new Cores());
             return () -> cores.at(server.port(), "spring.data.redis.username=app", "spring.data.redis.password=secret");
         }
     }
@@ -53,7 +53,7 @@ class RestrictedContractTest {
         @Override
         Supplier<Core> startStore() {
             RedisServer server = untilTheEnd(RedisServer.start(ServerBuild.DEFAULT, "--requirepass", "sécret word"));
-            RedisCores cores = untilTheEnd(new RedisCores());
+            Cores cores = untilTheEnd(new Cores());
             return () ->
                     cores.at(server.port(), "spring.data.redis.password=sécret word", "spring.data.redis.database=3");
         }
@@ -68,7 +68,7 @@ class RestrictedContractTest {
             // Misspells the option of SET, where it follows two arguments, so that Redis answers with a syntax error.
             proxy.rewriteRequests(
                     text -> text.replaceAll("(\\$3\r\nSET\r\n(?:\\$\\d+\r\n.*\r\n){2}\\$4\r\n)IFEQ", "$1IFXX"));
-            RedisCores cores = untilTheEnd(new RedisCores());
+            Cores cores = untilTheEnd(new Cores());
             return () -> cores.at(proxy.port());
         }
     }

@@ -1,7 +1,7 @@
 package dev.singleinstance.contract;
 
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisSentinel;
 import java.util.function.Supplier;
 
@@ -10,7 +10,7 @@ class SentinelContractTest extends StoreContract {
     @Override
     Supplier<Core> startStore() throws Exception {
         RedisSentinel servers = untilTheEnd(new RedisSentinel());
-        RedisCores cores = untilTheEnd(new RedisCores());
+        Cores cores = untilTheEnd(new Cores());
         return () -> cores.with(servers.properties());
     }
 }

@@ -1,7 +1,7 @@
 package dev.singleinstance.contract;
 
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
 import java.util.function.Supplier;
@@ -21,7 +21,7 @@ class StandaloneContractTest {
         @Override
         Supplier<Core> startStore() {
             RedisServer server = untilTheEnd(RedisServer.start(build));
-            RedisCores cores = untilTheEnd(new RedisCores());
+            Cores cores = untilTheEnd(new Cores());
             return () -> cores.at(server.port());
         }
     }

@@ -1,7 +1,7 @@
 package dev.singleinstance.contract;
 
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.TlsRedis;
 import java.util.function.Supplier;
 
@@ -10,7 +10,7 @@ class TlsContractTest extends StoreContract {
     @Override
     Supplier<Core> startStore() throws Exception {
         TlsRedis server = untilTheEnd(new TlsRedis());
-        RedisCores cores = untilTheEnd(new RedisCores());
+        Cores cores = untilTheEnd(new Cores());
         return () -> cores.with(server.properties());
     }
 }

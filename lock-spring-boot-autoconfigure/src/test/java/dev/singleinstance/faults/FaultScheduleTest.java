@@ -5,17 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.singleinstance.faults.Event.Kind;
 import dev.singleinstance.faults.Fault.Injected;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two rounds of what {@code scripts/soak} does for minutes. */
 class FaultScheduleTest {
 
-    @Test
-    void fiveInstancesKeepThePromisesThroughEveryKindOfFault() throws Exception {
-        Path dir = Path.of("target", "faults", "schedule");
+    @ParameterizedTest
+    @ValueSource(strings = {"redis", "etcd"})
+    void fiveInstancesKeepThePromisesThroughEveryKindOfFault(String kind) throws Exception {
+        Path dir = Path.of("target", "faults", kind);
         History history;
-        try (Store store = SingleRedis.keepingData();
-                Harness harness = new Harness(store, CronJobs.workload(4).andCounting(), dir)) {
+        try (Store store = kind.equals("etcd") ? new EtcdMembers(false) : SingleRedis.keepingData();
+                Harness harness = new Harness(
+                        store, CronJobs.workload(kind.equals("etcd") ? 2 : 4).andCounting(), dir)) {
             harness.start(Schedule.INSTANCES);
             Schedule schedule = new Schedule(1);
             harness.play(schedule.nextRound());

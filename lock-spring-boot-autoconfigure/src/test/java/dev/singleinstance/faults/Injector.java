@@ -27,8 +27,8 @@ final class Injector {
             case DELAY -> delay(proxy, length);
             case DROP_REPLIES -> lasting(length, proxy::dropReplies, proxy::heal);
             case BREAK_AT_REPLY -> lasting(length, () -> proxy.dropNextReplyTo(Claim.TOKEN_PREFIX, true), () -> {});
-            case FREEZE_STORE -> lasting(length, store::freeze, store::thaw);
-            case RESTART_STORE -> lasting(length, store::kill, store::restart);
+            case FREEZE_STORE -> lasting(length, store::freeze, store::thaw).extendedBy(store.aftermath());
+            case RESTART_STORE -> lasting(length, store::kill, store::restart).extendedBy(store.aftermath());
         };
         return new Injected(kind, target, span);
     }

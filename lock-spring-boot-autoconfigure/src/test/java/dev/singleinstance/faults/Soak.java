@@ -1,9 +1,10 @@
 package dev.singleinstance.faults;
 
 import dev.singleinstance.faults.Event.Kind;
+import java.io.IOException;
 import java.nio.file.Path;
 
-/** What {@code scripts/soak} runs. Its arguments are the folder for logs, the seed, and whether Redis keeps its data. */
+/** What {@code scripts/soak} runs. Its arguments are the folder for logs, the seed, and the script's option. */
 final class Soak {
 
     private static final int RUNS = 10_000;
@@ -16,7 +17,7 @@ final class Soak {
         long seed = Long.parseLong(args[1]);
         System.out.printf("Seed %d, logs in %s%n", seed, dir);
         History history;
-        try (Store store = Boolean.parseBoolean(args[2]) ? SingleRedis.keepingData() : SingleRedis.losingData();
+        try (Store store = store(args[2]);
                 Harness harness = new Harness(store, CronJobs.workload(10).andCounting(), dir)) {
             harness.start(Schedule.INSTANCES);
             play(new Schedule(seed), harness);
@@ -28,6 +29,15 @@ final class Soak {
                 "Fenced counter: %d after %d accepted writes; %d stale writes refused%n",
                 counter.value(), counter.accepted(), counter.refused());
         System.exit(new Checker(history).violations().isEmpty() && counter.value() == counter.accepted() ? 0 : 1);
+    }
+
+    private static Store store(String option) throws IOException {
+        return switch (option) {
+            case "--lose-data" -> SingleRedis.losingData();
+            case "--etcd" -> new EtcdMembers(false);
+            case "--etcd-freezing-leader" -> new EtcdMembers(true);
+            default -> SingleRedis.keepingData();
+        };
     }
 
     private static void play(Schedule schedule, Harness harness) throws Exception {

@@ -1,5 +1,6 @@
 package dev.singleinstance.faults;
 
+import java.time.Duration;
 import java.util.List;
 
 /** A running store, as far as the harness needs to know it. */
@@ -11,6 +12,11 @@ interface Store extends AutoCloseable {
 
     /** What makes an instance reach this store through the proxy on that port. Each is {@code name=value}. */
     List<String> properties(int proxyPort);
+
+    /** How much longer than a lone server it takes to get over a fault of its own. */
+    default Duration aftermath() {
+        return Duration.ZERO;
+    }
 
     void freeze();
 

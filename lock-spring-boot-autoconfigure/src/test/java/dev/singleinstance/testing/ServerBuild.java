@@ -13,6 +13,7 @@ public enum ServerBuild {
     REDIS_7_0("redis-server-7.0", "embedded-redis-7.0.15"),
     REDIS_8_8("redis-server-8.8.0"),
     VALKEY_9("valkey-server-9.1.0"),
+    ETCD_3_4("etcd-3.4.16"),
     /** For tests that any server can carry. */
     DEFAULT("redis-server-8.8.0", "embedded-redis-7.0.15");
 
@@ -27,7 +28,7 @@ public enum ServerBuild {
     public Path binary() {
         Path cache = cache();
         return folders.stream()
-                .map(folder -> cache.resolve(folder).resolve("bin/redis-server"))
+                .map(folder -> cache.resolve(folder).resolve(this == ETCD_3_4 ? "bin/etcd" : "bin/redis-server"))
                 .filter(Files::isExecutable)
                 .findFirst()
                 .orElseGet(() -> missing(cache));

@@ -9,8 +9,8 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.LossReason;
 import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisCluster;
-import dev.singleinstance.testing.RedisCores;
 import dev.singleinstance.testing.RedisSentinel;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.Replication;
@@ -48,7 +48,7 @@ class FailoverTest {
     }
 
     private void failOver(RedisServer primary, RedisServer replica, String[] properties) {
-        try (RedisCores cores = new RedisCores()) {
+        try (Cores cores = new Cores()) {
             Core holder = connected(cores.with(properties));
             Core rival = connected(cores.with(properties));
             Lease outlasting = holder.tryLock(LONG, LONG_TTL).orElseThrow();

@@ -9,7 +9,7 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.LossReason;
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.Replication;
 import dev.singleinstance.testing.ServerBuild;
@@ -49,7 +49,7 @@ class LaggingReplicaTest {
 
     @Test
     void withoutMinReplicasEverythingSinceTheCutIsForgottenAndItsHoldersAreTold() throws Exception {
-        try (RedisCores cores = new RedisCores()) {
+        try (Cores cores = new Cores()) {
             Count lagging = failOver(cores, 0);
             long grantedAgainAt = System.nanoTime();
 
@@ -69,13 +69,13 @@ class LaggingReplicaTest {
 
     @Test
     void withMinReplicasNothingIsGrantedThatCouldBeForgotten() throws Exception {
-        try (RedisCores cores = new RedisCores()) {
+        try (Cores cores = new Cores()) {
             assertThat(failOver(cores, 1)).isEqualTo(new Count(0, 0, 0, 0, 0, 0));
         }
     }
 
     /** Checks that what was replicated survives, and returns the count for what was not. */
-    private Count failOver(RedisCores cores, int minReplicas) throws Exception {
+    private Count failOver(Cores cores, int minReplicas) throws Exception {
         String[] properties = {Instances.listing(primary, replica), "lock.redis.min-replicas=" + minReplicas};
         Core first = connected(cores.with(properties));
         Core second = connected(cores.with(properties));

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisCluster;
-import dev.singleinstance.testing.RedisCores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.Threads;
@@ -32,7 +32,7 @@ class SlotMigrationTest {
     @EnumSource(names = {"REDIS_7_0", "REDIS_8_8"})
     void locksAndTicksHoldAtEveryStage(ServerBuild build) throws Exception {
         try (RedisCluster cluster = RedisCluster.withoutReplicas(build);
-                RedisCores cores = new RedisCores()) {
+                Cores cores = new Cores()) {
             RedisServer source = cluster.primary(0);
             RedisServer target = cluster.primary(1);
             String targetId = target.commands().clusterMyId();

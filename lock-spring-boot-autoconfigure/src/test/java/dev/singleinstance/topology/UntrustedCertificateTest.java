@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.TlsRedis;
 import org.junit.jupiter.api.Test;
 
@@ -15,7 +15,7 @@ class UntrustedCertificateTest {
     void aServerThatTheBundleDoesNotTrustGrantsNothing() throws Exception {
         try (TlsRedis server = new TlsRedis();
                 TlsRedis another = new TlsRedis();
-                RedisCores cores = new RedisCores()) {
+                Cores cores = new Cores()) {
             Core instance = cores.with(server.propertiesTrusting(another));
 
             // A cold JVM's first handshake can time out before it reaches the certificate.

@@ -11,6 +11,7 @@ public final class Claim {
     /** Marks a lock's value as ours, and gives the version of its format. */
     public static final String TOKEN_PREFIX = "si1:";
 
+    private final UUID id = UUID.randomUUID();
     private final LockRequest request;
     private final String token;
     private final Duration ttl;
@@ -18,7 +19,7 @@ public final class Claim {
 
     public Claim(LockRequest request, Duration ttl, String instance) {
         this.request = request;
-        this.token = TOKEN_PREFIX + UUID.randomUUID() + ":" + instance;
+        this.token = TOKEN_PREFIX + id + ":" + instance;
         this.ttl = ttl;
     }
 
@@ -28,6 +29,11 @@ public final class Claim {
 
     public String name() {
         return request.name();
+    }
+
+    /** The random part of the token. */
+    public UUID id() {
+        return id;
     }
 
     public String token() {
@@ -46,12 +52,17 @@ public final class Claim {
     }
 
     public boolean conflictsWith(Claim other) {
-        return (request.mode() == LockMode.EXCLUSIVE || other.request.mode() == LockMode.EXCLUSIVE)
-                && request.from() <= other.request.to()
-                && other.request.from() <= request.to();
+        return conflict(request, other.request);
     }
 
-    /** A store's note that it keeps this claim in a list with others, which spares it the attempt at a shorter path. */
+    /** For two requests on one name. */
+    public static boolean conflict(LockRequest one, LockRequest other) {
+        return (one.mode() == LockMode.EXCLUSIVE || other.mode() == LockMode.EXCLUSIVE)
+                && one.from() <= other.to()
+                && other.from() <= one.to();
+    }
+
+    /** A store's note that it keeps this claim in a list with others, or has tried to. */
     public boolean isListed() {
         return listed;
     }

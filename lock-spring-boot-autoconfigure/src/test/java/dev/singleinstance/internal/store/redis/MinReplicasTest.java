@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.TcpProxy;
@@ -31,7 +31,7 @@ class MinReplicasTest {
     private final TcpProxy network = TcpProxy.to(primary.port());
 
     @AutoClose
-    private final RedisCores cores = new RedisCores();
+    private final Cores cores = new Cores();
 
     private Core core;
 

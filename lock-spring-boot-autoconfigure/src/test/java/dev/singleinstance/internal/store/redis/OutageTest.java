@@ -11,7 +11,7 @@ import dev.singleinstance.internal.job.Firing;
 import dev.singleinstance.internal.job.Job;
 import dev.singleinstance.internal.job.Trigger;
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisMonitor;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
@@ -44,7 +44,7 @@ class OutageTest {
     @AutoClose
     private final TcpProxy network = TcpProxy.to(server.port());
 
-    private final RedisCores cores = new RedisCores();
+    private final Cores cores = new Cores();
 
     private final List<Instant> ran = new CopyOnWriteArrayList<>();
 

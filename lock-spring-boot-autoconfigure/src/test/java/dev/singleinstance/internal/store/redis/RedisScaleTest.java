@@ -12,7 +12,7 @@ import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Standing;
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.Threads;
@@ -39,7 +39,7 @@ class RedisScaleTest {
     private final RedisServer server = RedisServer.start(ServerBuild.DEFAULT);
 
     @AutoClose
-    private final RedisCores cores = new RedisCores();
+    private final Cores cores = new Cores();
 
     private final Core core = cores.at(server.port());
 

@@ -9,7 +9,7 @@ import dev.singleinstance.LockLostException;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisMonitor;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
@@ -41,7 +41,7 @@ class RedisWaitingTest {
     private final RedisServer server = RedisServer.start(ServerBuild.DEFAULT);
 
     @AutoClose
-    private final RedisCores cores = new RedisCores();
+    private final Cores cores = new Cores();
 
     private final Core core = cores.at(server.port());
 

@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
 import io.lettuce.core.AclSetuserArgs;
@@ -29,7 +29,7 @@ class RefusingServerTest {
     private static final int TTL = 1500;
 
     @AutoClose
-    private final RedisCores cores = new RedisCores();
+    private final Cores cores = new Cores();
 
     @Test
     void aLeaseOutlivesScriptFlush() {

@@ -13,7 +13,7 @@ import dev.singleinstance.internal.job.Run;
 import dev.singleinstance.internal.job.Trigger;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.testing.Core;
-import dev.singleinstance.testing.RedisCores;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisMonitor;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
@@ -46,7 +46,7 @@ class WireProtocolTest {
     @Test
     void aJobNeedsNoScriptOnRedis88() {
         try (RedisServer server = RedisServer.start(ServerBuild.REDIS_8_8, NO_SCRIPTS);
-                RedisCores cores = new RedisCores();
+                Cores cores = new Cores();
                 RedisMonitor monitor = server.monitor()) {
             Run run = cores.at(server.port(), LOGIN)
                     .job("billing-run", 3000)
@@ -75,7 +75,7 @@ class WireProtocolTest {
     @Test
     void aKeySetByHandIsRespected() {
         try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT);
-                RedisCores cores = new RedisCores()) {
+                Cores cores = new Cores()) {
             server.commands()
                     .set("lock:billing-run", "tok", SetArgs.Builder.nx().px(30_000));
             Job job = cores.at(server.port()).job("billing-run", 30_000);
@@ -96,7 +96,7 @@ class WireProtocolTest {
     @EnumSource(names = {"REDIS_7_0", "REDIS_8_8", "VALKEY_9"})
     void aStaleHolderIsToldAndLeavesItsSuccessorsKeyAlone(ServerBuild build) {
         try (RedisServer server = RedisServer.start(build);
-                RedisCores cores = new RedisCores()) {
+                Cores cores = new Cores()) {
             Lease stale = cores.at(server.port()).tryLock("billing-run", 2000).orElseThrow();
             CompletableFuture<LossReason> told = new CompletableFuture<>();
             stale.onLoss(told::complete);
@@ -114,7 +114,7 @@ class WireProtocolTest {
     @CsvSource({"REDIS_7_0, using a script for releasing locks", "VALKEY_9, using DELIFEQ for releasing locks"})
     void aMissingCommandIsNotedOnce(ServerBuild build, String note, CapturedOutput output) {
         try (RedisServer server = RedisServer.start(build);
-                RedisCores cores = new RedisCores()) {
+                Cores cores = new Cores()) {
             Core core = cores.at(server.port());
             for (int i = 0; i < 3; i++) {
                 core.tryLock("a", 30_000).orElseThrow().close();
@@ -126,7 +126,7 @@ class WireProtocolTest {
     @Test
     void aRefusalThatEchoesTheTokenDoesNotShowIt() {
         try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT, "--rename-command", "SET", "HIDDEN");
-                RedisCores cores = new RedisCores()) {
+                Cores cores = new Cores()) {
             Core core = cores.at(server.port());
             assertThatThrownBy(() -> core.tryLock("a", 30_000))
                     .isInstanceOf(LockStoreException.class)

@@ -13,8 +13,8 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfigurat
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
-/** Starts instances on Redis from properties, as an application would, and stops them all at the end. */
-public final class RedisCores implements AutoCloseable {
+/** Starts instances from properties, as an application would, and stops them all at the end. */
+public final class Cores implements AutoCloseable {
 
     private final List<AnnotationConfigApplicationContext> contexts = new CopyOnWriteArrayList<>();
 
@@ -27,13 +27,18 @@ public final class RedisCores implements AutoCloseable {
 
     /** The properties must name the servers. */
     public Core with(String... properties) {
+        return start(List.of(DataRedisAutoConfiguration.class), properties);
+    }
+
+    public Core withoutRedis(String... properties) {
+        return start(List.of(), properties);
+    }
+
+    private Core start(List<Class<?>> more, String... properties) {
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
         TestPropertyValues.of(properties).applyTo(context);
-        context.register(
-                SslAutoConfiguration.class,
-                DataRedisAutoConfiguration.class,
-                LockAutoConfiguration.class,
-                JobAutoConfiguration.class);
+        more.forEach(context::register);
+        context.register(SslAutoConfiguration.class, LockAutoConfiguration.class, JobAutoConfiguration.class);
         context.refresh();
         contexts.add(context);
         return new Core(

@@ -1,0 +1,153 @@
+package dev.singleinstance.internal.store.etcd;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.protobuf.ByteString;
+import io.etcd.jetcd.api.Compare;
+import io.etcd.jetcd.api.KVGrpc;
+import io.etcd.jetcd.api.LeaseGrantRequest;
+import io.etcd.jetcd.api.LeaseGrpc;
+import io.etcd.jetcd.api.LeaseKeepAliveRequest;
+import io.etcd.jetcd.api.LeaseKeepAliveResponse;
+import io.etcd.jetcd.api.LeaseRevokeRequest;
+import io.etcd.jetcd.api.LeaseTimeToLiveRequest;
+import io.etcd.jetcd.api.PutRequest;
+import io.etcd.jetcd.api.RangeRequest;
+import io.etcd.jetcd.api.RangeResponse;
+import io.etcd.jetcd.api.RequestOp;
+import io.etcd.jetcd.api.TxnRequest;
+import io.etcd.jetcd.api.TxnResponse;
+import io.etcd.jetcd.api.WatchCreateRequest;
+import io.etcd.jetcd.api.WatchGrpc;
+import io.etcd.jetcd.api.WatchRequest;
+import io.grpc.Status;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/** etcd's requests, in our words. Every read is linearizable. */
+record Etcd(Step step) {
+
+    static RangeRequest.Builder key(String key) {
+        return RangeRequest.newBuilder().setKey(ByteString.copyFromUtf8(key));
+    }
+
+    /** The keys in a folder, whose name ends in a slash. */
+    static RangeRequest.Builder under(String folder) {
+        return key(folder).setRangeEnd(ByteString.copyFromUtf8(folder.substring(0, folder.length() - 1) + "0"));
+    }
+
+    /** Revision 0 stands for a key that does not exist. */
+    static Compare lastWrittenAt(String key, long revision) {
+        return Compare.newBuilder()
+                .setKey(ByteString.copyFromUtf8(key))
+                .setTarget(Compare.CompareTarget.MOD)
+                .setModRevision(revision)
+                .build();
+    }
+
+    static Compare hasValue(String key, String value) {
+        return Compare.newBuilder()
+                .setKey(ByteString.copyFromUtf8(key))
+                .setTarget(Compare.CompareTarget.VALUE)
+                .setValue(ByteString.copyFromUtf8(value))
+                .build();
+    }
+
+    /** Lease 0 stands for none. */
+    static RequestOp put(String key, String value, long lease) {
+        return RequestOp.newBuilder()
+                .setRequestPut(PutRequest.newBuilder()
+                        .setKey(ByteString.copyFromUtf8(key))
+                        .setValue(ByteString.copyFromUtf8(value))
+                        .setLease(lease))
+                .build();
+    }
+
+    CompletableFuture<RangeResponse> read(RangeRequest.Builder range) {
+        return step.call(KVGrpc.getRangeMethod(), range.build());
+    }
+
+    CompletableFuture<Boolean> putIf(Compare condition, RequestOp put) {
+        return step.call(
+                        KVGrpc.getTxnMethod(),
+                        TxnRequest.newBuilder()
+                                .addCompare(condition)
+                                .addSuccess(put)
+                                .build())
+                .thenApply(TxnResponse::getSucceeded);
+    }
+
+    /** Reads in the same transaction, whether or not the condition held. */
+    CompletableFuture<RangeResponse> putIfThenRead(Compare condition, RequestOp put, RangeRequest.Builder range) {
+        RequestOp read = RequestOp.newBuilder().setRequestRange(range).build();
+        return step.call(
+                        KVGrpc.getTxnMethod(),
+                        TxnRequest.newBuilder()
+                                .addCompare(condition)
+                                .addSuccess(put)
+                                .addSuccess(read)
+                                .addFailure(read)
+                                .build())
+                .thenApply(reply -> reply.getResponses(reply.getResponsesCount() - 1).getResponseRange().toBuilder()
+                        .setHeader(reply.getHeader())
+                        .build());
+    }
+
+    /** Creates the lease, or restarts it if an earlier attempt has created it. */
+    CompletableFuture<Boolean> startLease(long id, long seconds) {
+        return Step.when(
+                Status.Code.FAILED_PRECONDITION,
+                step.call(
+                                LeaseGrpc.getLeaseGrantMethod(),
+                                LeaseGrantRequest.newBuilder()
+                                        .setID(id)
+                                        .setTTL(seconds)
+                                        .build())
+                        .thenApply(granted -> true),
+                () -> keepAlive(id).thenApply(kept -> {
+                    if (kept.getTTL() <= 0) {
+                        throw Status.ABORTED
+                                .withDescription("the lease of an earlier attempt is being revoked")
+                                .asRuntimeException();
+                    }
+                    return true;
+                }));
+    }
+
+    /** The reply's ttl is 0 if the lease has ended. */
+    CompletableFuture<LeaseKeepAliveResponse> keepAlive(long id) {
+        return step.call(
+                LeaseGrpc.getLeaseKeepAliveMethod(),
+                LeaseKeepAliveRequest.newBuilder().setID(id).build());
+    }
+
+    /** Also deletes the lease's key. False if there was no such lease. */
+    CompletableFuture<Boolean> revoke(long id) {
+        return Step.when(
+                Status.Code.NOT_FOUND,
+                step.call(
+                                LeaseGrpc.getLeaseRevokeMethod(),
+                                LeaseRevokeRequest.newBuilder().setID(id).build())
+                        .thenApply(revoked -> true),
+                () -> completedFuture(false));
+    }
+
+    CompletableFuture<Duration> timeLeft(long id) {
+        return step.call(
+                        LeaseGrpc.getLeaseTimeToLiveMethod(),
+                        LeaseTimeToLiveRequest.newBuilder().setID(id).build())
+                .thenApply(reply -> Duration.ofSeconds(Math.max(0, reply.getTTL())));
+    }
+
+    /** Completes when the key is deleted after that revision, or when the watch can no longer tell. */
+    CompletableFuture<?> watchDeletion(String key, long afterRevision) {
+        WatchCreateRequest.Builder watch = WatchCreateRequest.newBuilder()
+                .setKey(ByteString.copyFromUtf8(key))
+                .setStartRevision(afterRevision + 1)
+                .addFilters(WatchCreateRequest.FilterType.NOPUT);
+        return step.stream(
+                WatchGrpc.getWatchMethod(),
+                WatchRequest.newBuilder().setCreateRequest(watch).build(),
+                reply -> reply.getEventsCount() > 0 || reply.getCompactRevision() > 0 || reply.getCanceled());
+    }
+}

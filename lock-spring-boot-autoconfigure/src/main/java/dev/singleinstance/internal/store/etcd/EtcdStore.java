@@ -1,0 +1,161 @@
+package dev.singleinstance.internal.store.etcd;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.Text;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockNames;
+import dev.singleinstance.internal.store.LockState;
+import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.Standing;
+import dev.singleinstance.internal.store.Tokens;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The store's steps on etcd. */
+public final class EtcdStore implements LockStore {
+
+    /** Holders and waiters both count, so this is well above the number of locks that is asked for. */
+    private static final int MAX_KEYS_LISTED = 20_000;
+
+    private final String locks;
+    private final String jobs;
+    private final Members members;
+    private final Claims claims = new Claims();
+
+    /** Starts to connect, and does not wait. */
+    public EtcdStore(EtcdSettings settings, String keyPrefix, Duration timeout, Timekeeper time) {
+        locks = keyPrefix + "locks/";
+        jobs = keyPrefix + "jobs/";
+        members = new Members(settings, timeout, time);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> acquire(Claim claim) {
+        return step(etcd -> claims.acquire(etcd, ticket(claim)));
+    }
+
+    @Override
+    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
+        CompletableFuture<Standing> answer = step(etcd -> claims.queue(etcd, ticket(claim), patience, wake));
+        var unused = answer.whenComplete((standing, failure) -> {
+            if (failure != null) {
+                claims.stopWatching(claim);
+            }
+        });
+        return answer;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> renew(Claim claim) {
+        return step(etcd -> claims.renew(etcd, ticket(claim)));
+    }
+
+    @Override
+    public CompletableFuture<?> release(Claim claim) {
+        claims.stopWatching(claim);
+        return step(etcd -> claims.release(etcd, ticket(claim)).thenApply(released -> true));
+    }
+
+    @Override
+    public CompletableFuture<OptionalLong> fence(Claim claim) {
+        return step(etcd -> claims.fence(etcd, ticket(claim)));
+    }
+
+    @Override
+    public CompletableFuture<Optional<String>> readRecord(String job) {
+        return step(etcd -> etcd.read(Etcd.key(jobs + escape(job)))
+                .thenApply(read -> read.getKvsList().stream()
+                        .map(stored -> stored.getValue().toStringUtf8())
+                        .findAny()));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> writeRecord(
+            String job, @Nullable String expected, String next, boolean startsRun) {
+        String key = jobs + escape(job);
+        return step(etcd -> etcd.putIf(
+                expected == null ? Etcd.lastWrittenAt(key, 0) : Etcd.hasValue(key, expected), Etcd.put(key, next, 0)));
+    }
+
+    @Override
+    public CompletableFuture<LockNames> lockNames(int limit) {
+        return step(etcd -> etcd.read(Etcd.under(locks).setKeysOnly(true).setLimit(MAX_KEYS_LISTED))
+                .thenApply(read -> new LockNames(
+                        read.getKvsList().stream()
+                                .map(stored -> nameOf(stored.getKey().toStringUtf8()))
+                                .collect(Collectors.toSet()),
+                        !read.getMore())));
+    }
+
+    @Override
+    public CompletableFuture<LockState> inspect(String name) {
+        return step(etcd -> etcd.read(Etcd.under(folder(name)))
+                .thenApply(Line::of)
+                .thenCompose(line -> {
+                    List<Line.Entry> holders = line.holders();
+                    return Futures.all(
+                            holders.stream()
+                                    .limit(LockState.MAX_HOLDERS)
+                                    .map(holder -> describe(etcd, holder))
+                                    .toList(),
+                            described -> new LockState(described, line.entries().size() - holders.size()));
+                }));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> evict(String name, String digest) {
+        return step(etcd -> etcd.read(Etcd.under(folder(name)))
+                .thenCompose(read -> Line.of(read).holders().stream()
+                        .filter(holder -> Tokens.digestOf(holder.token()).equals(digest))
+                        .findAny()
+                        .map(holder -> etcd.revoke(holder.lease()))
+                        .orElseGet(() -> completedFuture(false))));
+    }
+
+    @Override
+    public void close() {
+        members.close();
+    }
+
+    private static CompletableFuture<LockState.Holder> describe(Etcd etcd, Line.Entry holder) {
+        LockRequest request = holder.request();
+        return etcd.timeLeft(holder.lease())
+                .thenApply(left -> new LockState.Holder(
+                        Tokens.instanceOf(holder.token()),
+                        request.mode(),
+                        request.from(),
+                        request.to(),
+                        left,
+                        Tokens.digestOf(holder.token())));
+    }
+
+    private <T> CompletableFuture<T> step(Function<Etcd, CompletableFuture<T>> calls) {
+        return Step.run(members, step -> calls.apply(new Etcd(step)));
+    }
+
+    private Ticket ticket(Claim claim) {
+        return new Ticket(claim, folder(claim.name()));
+    }
+
+    private String folder(String name) {
+        return locks + escape(name) + "/";
+    }
+
+    private String nameOf(String key) {
+        return Text.unescape(key.substring(locks.length(), key.lastIndexOf('/')));
+    }
+
+    private static String escape(String name) {
+        return Text.escape(name, c -> c == '%' || c == '/');
+    }
+}

@@ -1,0 +1,80 @@
+package dev.singleinstance.internal.store.etcd;
+
+import dev.singleinstance.LockMode;
+import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockStore;
+import io.etcd.jetcd.api.KeyValue;
+import io.etcd.jetcd.api.RangeResponse;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** The claims on one lock at one revision, in order of arrival. A claim's turn has come when none before it conflicts. */
+record Line(List<Entry> entries, long revision) {
+
+    /** A key, whose value is the claim's mode, range and token. */
+    record Entry(String key, long arrival, long lastWrite, long lease, LockRequest request, String token) {
+
+        static String valueOf(Claim claim) {
+            LockRequest request = claim.request();
+            return request.mode() + " " + request.from() + " " + request.to() + " " + claim.token();
+        }
+
+        static Entry of(KeyValue stored) {
+            String[] words = stored.getValue().toStringUtf8().split(" ", 4);
+            LockRequest whole = LockMode.valueOf(words[0]) == LockMode.SHARED
+                    ? LockRequest.shared("entry")
+                    : LockRequest.exclusive("entry");
+            return new Entry(
+                    stored.getKey().toStringUtf8(),
+                    stored.getCreateRevision(),
+                    stored.getModRevision(),
+                    stored.getLease(),
+                    whole.withRange(Long.parseLong(words[1]), Long.parseLong(words[2])),
+                    words[3]);
+        }
+    }
+
+    static Line of(RangeResponse reply) {
+        return new Line(
+                reply.getKvsList().stream()
+                        .map(Entry::of)
+                        .sorted(Comparator.comparingLong(Entry::arrival))
+                        .toList(),
+                reply.getHeader().getRevision());
+    }
+
+    Optional<Entry> entryOf(Claim claim) {
+        return entries.stream()
+                .filter(entry -> entry.token().equals(claim.token()))
+                .findAny();
+    }
+
+    /** The last of those in the claim's way, so that each release wakes as few as it can. A newcomer stands at the end. */
+    Optional<Entry> blockerOf(Claim claim) {
+        return blockerBefore(entryOf(claim).map(entries::indexOf).orElse(entries.size()), claim.request());
+    }
+
+    List<Entry> holders() {
+        return IntStream.range(0, entries.size())
+                .filter(i -> blockerBefore(i, entries.get(i).request()).isEmpty())
+                .mapToObj(entries::get)
+                .toList();
+    }
+
+    boolean isFull() {
+        return entries.size() >= LockStore.MAX_WAITERS
+                && entries.size() - holders().size() >= LockStore.MAX_WAITERS;
+    }
+
+    private Optional<Entry> blockerBefore(int position, LockRequest request) {
+        for (int i = position - 1; i >= 0; i--) {
+            if (Claim.conflict(request, entries.get(i).request())) {
+                return Optional.of(entries.get(i));
+            }
+        }
+        return Optional.empty();
+    }
+}

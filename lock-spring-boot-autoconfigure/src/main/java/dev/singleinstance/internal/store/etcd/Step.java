@@ -1,0 +1,79 @@
+package dev.singleinstance.internal.store.etcd;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.singleinstance.internal.store.RefusedException;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** The calls of one store step, all to one member. Once the caller has given up on the step, it makes no more. */
+final class Step {
+
+    private static final Set<Status.Code> REFUSALS = Set.of(
+            Status.Code.PERMISSION_DENIED,
+            Status.Code.UNAUTHENTICATED,
+            Status.Code.INVALID_ARGUMENT,
+            Status.Code.RESOURCE_EXHAUSTED,
+            Status.Code.FAILED_PRECONDITION);
+
+    private final Member member;
+    private final CompletableFuture<?> result;
+
+    private Step(Member member, CompletableFuture<?> result) {
+        this.member = member;
+        this.result = result;
+    }
+
+    static <T> CompletableFuture<T> run(Members members, Function<Step, CompletableFuture<T>> calls) {
+        Member member = members.current();
+        CompletableFuture<T> result = new CompletableFuture<>();
+        var unusedCalls = calls.apply(new Step(member, result)).whenComplete((value, failure) -> {
+            if (failure == null) {
+                result.complete(value);
+                return;
+            }
+            // Before the caller hears of it, so that its repeat goes elsewhere. That also renews an expired login.
+            members.moveOnFrom(member);
+            Status status = Status.fromThrowable(failure);
+            result.completeExceptionally(
+                    REFUSALS.contains(status.getCode())
+                            ? new RefusedException(String.valueOf(status.getDescription()))
+                            : failure);
+        });
+        var unusedCancel = result.whenComplete((value, failure) -> {
+            if (result.isCancelled()) {
+                members.moveOnFrom(member);
+            }
+        });
+        return result;
+    }
+
+    /** Turns one kind of error into an answer. */
+    static <T> CompletableFuture<T> when(
+            Status.Code code, CompletableFuture<T> call, Supplier<CompletableFuture<T>> instead) {
+        return call.exceptionallyCompose(
+                failure -> Status.fromThrowable(failure).getCode() == code ? instead.get() : failedFuture(failure));
+    }
+
+    <Q, A> CompletableFuture<A> call(MethodDescriptor<Q, A> method, Q request) {
+        return member.login().thenCompose(token -> {
+            if (result.isDone()) {
+                return failedFuture(new CancellationException());
+            }
+            CompletableFuture<A> reply = member.call(method, request, token);
+            var unused = result.whenComplete((value, failure) -> reply.cancel(false));
+            return reply;
+        });
+    }
+
+    /** A stream that outlives the step. To be opened after a call has succeeded, when the login is known. */
+    <Q, A> CompletableFuture<A> stream(MethodDescriptor<Q, A> method, Q request, Predicate<A> wanted) {
+        return member.stream(method, request, member.login().join(), wanted);
+    }
+}
