@@ -70,7 +70,10 @@ public final class JobMethods implements JobLookup {
             try {
                 Stamp.carry(proxy, method, firing, () -> ReflectionUtils.invokeMethod(method, proxy));
             } catch (RuntimeException e) {
-                log.error("Job " + quote(job.name()) + " failed when it was run by an operator", e);
+                // If it was skipped, the operator has had the reason as an answer.
+                if (firing.verdict().getNow(Optional.empty()).isEmpty()) {
+                    log.error("Job " + quote(job.name()) + " failed when it was run by an operator", e);
+                }
             }
         });
         return Optional.of(firing);

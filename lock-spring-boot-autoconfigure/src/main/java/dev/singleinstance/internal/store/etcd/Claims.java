@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.Standing;
+import io.etcd.jetcd.api.KeyValue;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.Map;
@@ -26,7 +27,9 @@ final class Claims {
         if (claim.isListed()) {
             // The first attempt's write or its withdrawal may still land, so no answer about this claim could be
             // trusted.
-            return failedFuture(new IllegalStateException("the connection to etcd broke during the request"));
+            return failedFuture(Status.ABORTED
+                    .withDescription("the connection to etcd broke during the request")
+                    .asRuntimeException());
         }
         return line(etcd, ticket).thenCompose(line -> {
             if (line.blockerOf(claim).isPresent()) {
@@ -77,7 +80,7 @@ final class Claims {
         return etcd.read(Etcd.key(ticket.key()))
                 .thenApply(read -> read.getKvsList().stream()
                         .filter(stored -> stored.getLease() == ticket.holdingLease())
-                        .mapToLong(io.etcd.jetcd.api.KeyValue::getCreateRevision)
+                        .mapToLong(KeyValue::getCreateRevision)
                         .findAny());
     }
 

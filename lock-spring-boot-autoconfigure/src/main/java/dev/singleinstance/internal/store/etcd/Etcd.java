@@ -139,7 +139,7 @@ record Etcd(Step step) {
                 .thenApply(reply -> Duration.ofSeconds(Math.max(0, reply.getTTL())));
     }
 
-    /** Completes when the key is deleted after that revision, or when the watch can no longer tell. */
+    /** Completes when the key is deleted after that revision, or when that revision has been compacted away. */
     CompletableFuture<?> watchDeletion(String key, long afterRevision) {
         WatchCreateRequest.Builder watch = WatchCreateRequest.newBuilder()
                 .setKey(ByteString.copyFromUtf8(key))
@@ -148,6 +148,6 @@ record Etcd(Step step) {
         return step.stream(
                 WatchGrpc.getWatchMethod(),
                 WatchRequest.newBuilder().setCreateRequest(watch).build(),
-                reply -> reply.getEventsCount() > 0 || reply.getCompactRevision() > 0 || reply.getCanceled());
+                reply -> reply.getEventsCount() > 0 || reply.getCompactRevision() > 0);
     }
 }

@@ -118,7 +118,11 @@ public final class EtcdStore implements LockStore {
                 .thenCompose(read -> Line.of(read).holders().stream()
                         .filter(holder -> Tokens.digestOf(holder.token()).equals(digest))
                         .findAny()
-                        .map(holder -> etcd.revoke(holder.lease()))
+
+                        // The first in line may be moving from its waiting lease to its holding one, whose id differs
+                        // in the last bit.
+                        .map(holder -> etcd.revoke(holder.lease())
+                                .thenCombine(etcd.revoke(holder.lease() ^ 1), Boolean::logicalOr))
                         .orElseGet(() -> completedFuture(false))));
     }
 

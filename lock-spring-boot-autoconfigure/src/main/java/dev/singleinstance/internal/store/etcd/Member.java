@@ -6,6 +6,8 @@ import io.etcd.jetcd.api.AuthGrpc;
 import io.etcd.jetcd.api.AuthenticateRequest;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
+import io.grpc.ConnectivityState;
+import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -73,9 +75,8 @@ final class Member {
         return open(method, request, token, wanted, false);
     }
 
-    /** Lets the calls that are under way finish. */
-    void retire() {
-        channel.shutdown();
+    boolean isReady() {
+        return login.isDone() && channel.getState(false) == ConnectivityState.READY;
     }
 
     void close() {
@@ -123,11 +124,11 @@ final class Member {
     }
 
     private <Q, A> ClientCall<Q, A> inRootContext(MethodDescriptor<Q, A> method) {
-        io.grpc.Context previous = io.grpc.Context.ROOT.attach();
+        Context previous = Context.ROOT.attach();
         try {
             return channel.newCall(method, CallOptions.DEFAULT);
         } finally {
-            io.grpc.Context.ROOT.detach(previous);
+            Context.ROOT.detach(previous);
         }
     }
 }

@@ -15,6 +15,7 @@ final class Members implements AutoCloseable {
     private final Set<Member> open = ConcurrentHashMap.newKeySet();
     private @Nullable Member current;
     private int turn;
+    private long connectedAt;
     private boolean closed;
 
     Members(EtcdSettings settings, Duration timeout, Timekeeper time) {
@@ -29,6 +30,7 @@ final class Members implements AutoCloseable {
         if (current == null) {
             current = new Member(settings.endpoints().get(turn), settings);
             open.add(current);
+            connectedAt = time.nanoTime();
             if (closed) {
                 close();
             }
@@ -36,13 +38,20 @@ final class Members implements AutoCloseable {
         return current;
     }
 
-    synchronized void moveOnFrom(Member failed) {
+    /** A renewal's time-out can be shorter than a handshake, which would then never get to finish. */
+    synchronized void gaveUpOn(Member slow) {
+        if (slow.isReady() || time.nanoTime() - connectedAt > timeout.toNanos()) {
+            reconnect(slow, true);
+        }
+    }
+
+    /** On the same member, this renews a login that has expired. Steps under way get their time to finish. */
+    synchronized void reconnect(Member failed, boolean elsewhere) {
         if (!failed.equals(current)) {
             return;
         }
         current = null;
-        turn = (turn + 1) % settings.endpoints().size();
-        failed.retire();
+        turn = (turn + (elsewhere ? 1 : 0)) % settings.endpoints().size();
         time.schedule(timeout, () -> {
             failed.close();
             open.remove(failed);

@@ -17,7 +17,6 @@ final class Step {
 
     private static final Set<Status.Code> REFUSALS = Set.of(
             Status.Code.PERMISSION_DENIED,
-            Status.Code.UNAUTHENTICATED,
             Status.Code.INVALID_ARGUMENT,
             Status.Code.RESOURCE_EXHAUSTED,
             Status.Code.FAILED_PRECONDITION);
@@ -38,9 +37,13 @@ final class Step {
                 result.complete(value);
                 return;
             }
-            // Before the caller hears of it, so that its repeat goes elsewhere. That also renews an expired login.
-            members.moveOnFrom(member);
+            // Before the caller hears of it, so that its repeat goes over a new connection.
             Status status = Status.fromThrowable(failure);
+            if (status.getCode() == Status.Code.UNAUTHENTICATED || REFUSALS.contains(status.getCode())) {
+                members.reconnect(member, false);
+            } else if (status.getCode() != Status.Code.ABORTED) {
+                members.reconnect(member, true);
+            }
             result.completeExceptionally(
                     REFUSALS.contains(status.getCode())
                             ? new RefusedException(String.valueOf(status.getDescription()))
@@ -48,7 +51,7 @@ final class Step {
         });
         var unusedCancel = result.whenComplete((value, failure) -> {
             if (result.isCancelled()) {
-                members.moveOnFrom(member);
+                members.gaveUpOn(member);
             }
         });
         return result;
