@@ -43,8 +43,11 @@ abstract class StoreContract
         first = instances.get();
         second = instances.get();
         for (Core core : List.of(first, second)) {
-            await().ignoreExceptions()
-                    .until(() -> core.store().readRecord("any").join().isEmpty());
+            await().ignoreExceptions().until(() -> {
+                // Also loads the classes, which a dozen clauses would otherwise wait for with their leases running.
+                core.tryLock(freshName(), 30_000).orElseThrow().close();
+                return true;
+            });
         }
     }
 

@@ -17,6 +17,7 @@ import java.net.URI;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 
 /**
@@ -30,6 +31,7 @@ final class Member {
             Metadata.Key.of("hasleader", Metadata.ASCII_STRING_MARSHALLER);
     private static final int MAX_REPLY_BYTES = 64 << 20;
 
+    private final AtomicLong replies = new AtomicLong();
     private final ManagedChannel channel;
     private final CompletableFuture<Optional<String>> login;
 
@@ -75,6 +77,11 @@ final class Member {
         return open(method, request, token, wanted, false);
     }
 
+    /** A count by which a caller can tell a silent member from a slow one. */
+    long replies() {
+        return replies.get();
+    }
+
     boolean isReady() {
         return login.isDone() && channel.getState(false) == ConnectivityState.READY;
     }
@@ -96,6 +103,7 @@ final class Member {
                 new ClientCall.Listener<>() {
                     @Override
                     public void onMessage(A reply) {
+                        replies.incrementAndGet();
                         if (wanted.test(reply)) {
                             result.complete(reply);
                         }

@@ -22,17 +22,20 @@ final class Step {
             Status.Code.FAILED_PRECONDITION);
 
     private final Member member;
+    private volatile long repliesBefore;
     private final CompletableFuture<?> result;
 
     private Step(Member member, CompletableFuture<?> result) {
         this.member = member;
+        this.repliesBefore = member.replies();
         this.result = result;
     }
 
     static <T> CompletableFuture<T> run(Members members, Function<Step, CompletableFuture<T>> calls) {
         Member member = members.current();
         CompletableFuture<T> result = new CompletableFuture<>();
-        var unusedCalls = calls.apply(new Step(member, result)).whenComplete((value, failure) -> {
+        Step step = new Step(member, result);
+        var unusedCalls = calls.apply(step).whenComplete((value, failure) -> {
             if (failure == null) {
                 result.complete(value);
                 return;
@@ -50,11 +53,15 @@ final class Step {
                             : failure);
         });
         var unusedCancel = result.whenComplete((value, failure) -> {
-            if (result.isCancelled()) {
+            if (result.isCancelled() && step.heardNothing()) {
                 members.gaveUpOn(member);
             }
         });
         return result;
+    }
+
+    private boolean heardNothing() {
+        return member.replies() == repliesBefore;
     }
 
     /** Turns one kind of error into an answer. */
@@ -69,6 +76,7 @@ final class Step {
             if (result.isDone()) {
                 return failedFuture(new CancellationException());
             }
+            repliesBefore = member.replies();
             CompletableFuture<A> reply = member.call(method, request, token);
             var unused = result.whenComplete((value, failure) -> reply.cancel(false));
             return reply;
