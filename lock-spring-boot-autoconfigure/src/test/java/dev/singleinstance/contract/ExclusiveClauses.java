@@ -9,6 +9,7 @@ import dev.singleinstance.testing.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Exclusive locks. */
@@ -65,6 +66,18 @@ interface ExclusiveClauses extends TwoInstances {
 
         assertThat(first().store().renew(claim).join()).isFalse();
         second().tryLock(claim.name(), 30_000).orElseThrow().close();
+    }
+
+    @Clause
+    default void renewingTogetherRenewsOnlyHolders() {
+        List<Claim> claims =
+                IntStream.range(0, 4).mapToObj(i -> claim(freshName(), 30_000)).toList();
+        claims.subList(0, 2).forEach(claim -> first().store().acquire(claim).join());
+        try (Lease successor = second().tryLock(claims.get(2).name(), 30_000).orElseThrow()) {
+            assertThat(first().store().renewTogether(claims).join()).hasSize(4).endsWith(false, false);
+            assertThat(successor.isHeld()).isTrue();
+        }
+        claims.forEach(claim -> first().store().release(claim).join());
     }
 
     @Clause

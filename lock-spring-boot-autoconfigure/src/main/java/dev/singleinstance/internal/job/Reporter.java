@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Tells the log and the listeners what became of one job's firings. */
 final class Reporter {
 
-    private static final Log log = LogFactory.getLog(Job.class);
+    private static final Log log = LogFactory.getLog(Reporter.class);
 
     private final String job;
     private final String instance;

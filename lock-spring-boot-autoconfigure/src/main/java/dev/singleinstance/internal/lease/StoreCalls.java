@@ -111,11 +111,17 @@ public final class StoreCalls {
         return bounded("release", claim.name(), timeout, store.release(claim));
     }
 
-    /** Takes at most a quarter of the ttl, which leaves time for another attempt. */
     CompletableFuture<Boolean> renew(Claim claim) {
-        Duration limit =
-                Duration.ofNanos(Math.min(timeout.toNanos(), claim.ttl().toNanos() / 4));
-        return bounded("renew", claim.name(), limit, store.renew(claim));
+        return bounded("renew", claim.name(), renewalLimit(claim), store.renew(claim));
+    }
+
+    CompletableFuture<List<Boolean>> renewTogether(List<Claim> claims) {
+        return bounded("renew", claims.get(0).name(), renewalLimit(claims.get(0)), store.renewTogether(claims));
+    }
+
+    /** At most a quarter of the ttl, which leaves time for another attempt. */
+    private Duration renewalLimit(Claim claim) {
+        return Duration.ofNanos(Math.min(timeout.toNanos(), claim.ttl().toNanos() / 4));
     }
 
     private <T> List<T> forEach(String step, List<String> names, Function<String, CompletableFuture<T>> each) {

@@ -3,10 +3,15 @@ package dev.singleinstance.internal.lease;
 import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Renews leases and notices their expiry. It sweeps all of them at short intervals, so that taking and closing a lease
@@ -16,6 +21,9 @@ final class Watchdog {
 
     /** Well inside the margin of the shortest ttl. */
     private static final Duration SWEEP = Duration.ofMillis(25);
+
+    private static final int SMALLEST_BATCH = 16;
+    private static final int LARGEST_BATCH = 200;
 
     private final StoreCalls calls;
     private final Timekeeper time;
@@ -55,24 +63,52 @@ final class Watchdog {
             planSweep();
         }
         long now = time.nanoTime();
+        Map<Duration, List<HeldLease>> due = new HashMap<>();
         for (HeldLease lease : leases) {
             if (lease.beginRenewal(now)) {
-                renew(lease);
+                due.computeIfAbsent(lease.claim().ttl(), ttl -> new ArrayList<>())
+                        .add(lease);
+            }
+        }
+        for (List<HeldLease> ofOneTtl : due.values()) {
+            for (int from = 0; from < ofOneTtl.size(); from += LARGEST_BATCH) {
+                renew(ofOneTtl.subList(from, Math.min(from + LARGEST_BATCH, ofOneTtl.size())));
             }
         }
     }
 
+    private void renew(List<HeldLease> batch) {
+        if (batch.size() < SMALLEST_BATCH) {
+            batch.forEach(this::renew);
+            return;
+        }
+        long sentAt = time.nanoTime();
+        var unused = calls.renewTogether(batch.stream().map(HeldLease::claim).toList())
+                .whenComplete((renewed, failure) -> {
+                    for (int i = 0; i < batch.size(); i++) {
+                        if (failure == null && !renewed.get(i)) {
+                            renew(batch.get(i));
+                        } else {
+                            settle(batch.get(i), sentAt, true, failure);
+                        }
+                    }
+                });
+    }
+
     private void renew(HeldLease lease) {
         long sentAt = time.nanoTime();
-        var unused = calls.renew(lease.claim()).whenComplete((renewed, failure) -> {
-            if (failure != null) {
-                lease.renewalFailed();
-            } else if (renewed) {
-                lease.renewed(sentAt);
-            } else {
-                lease.lose(LossReason.REVOKED);
-            }
-            renewalEnded.accept(failure == null && renewed);
-        });
+        var unused = calls.renew(lease.claim())
+                .whenComplete((renewed, failure) -> settle(lease, sentAt, Boolean.TRUE.equals(renewed), failure));
+    }
+
+    private void settle(HeldLease lease, long sentAt, boolean renewed, @Nullable Throwable failure) {
+        if (failure != null) {
+            lease.renewalFailed();
+        } else if (renewed) {
+            lease.renewed(sentAt);
+        } else {
+            lease.lose(LossReason.REVOKED);
+        }
+        renewalEnded.accept(failure == null && renewed);
     }
 }

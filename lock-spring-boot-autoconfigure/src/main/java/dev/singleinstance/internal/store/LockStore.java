@@ -1,6 +1,10 @@
 package dev.singleinstance.internal.store;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +29,14 @@ public interface LockStore extends AutoCloseable {
 
     /** Restarts the ttl if the claim holds the lock, and never brings a lock back. */
     CompletableFuture<Boolean> renew(Claim claim);
+
+    /**
+     * Renews claims of one ttl in fewer calls, where the store can. A false says nothing about its claim, which must then
+     * be renewed alone.
+     */
+    default CompletableFuture<List<Boolean>> renewTogether(List<Claim> claims) {
+        return completedFuture(Collections.nCopies(claims.size(), false));
+    }
 
     /** Ends the claim's hold or its wait, and lets waiters move up. */
     CompletableFuture<?> release(Claim claim);

@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.store.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.LockMode;
 import dev.singleinstance.LockRequest;
@@ -8,11 +9,13 @@ import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Standing;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -26,6 +29,7 @@ final class LockCommands {
     private static final Script TAKE = new Script("ledger", "take");
     private static final Script RENEW = new Script("ledger", "renew");
     private static final Script LEAVE = new Script("ledger", "leave");
+    private static final Script EXTEND_ALL = new Script("extend-all");
     private static final Script FENCE = new Script("fence");
 
     private final Keys keys;
@@ -62,6 +66,24 @@ final class LockCommands {
                 key -> conditionals.extend(redis, key, claim.token(), claim.ttl()),
                 RENEW,
                 millis(claim.ttl()));
+    }
+
+    /** Those of the claims that it renewed. They must share a ttl and a slot. Without scripts, it renews none. */
+    CompletableFuture<List<Claim>> renewBare(Exchange redis, List<Claim> claims) {
+        String[] arguments = Stream.concat(
+                        Stream.of(millis(claims.get(0).ttl())), claims.stream().map(Claim::token))
+                .toArray(String[]::new);
+        return EXTEND_ALL
+                .run(
+                        redis,
+                        claims.stream().map(claim -> keys.lock(claim.name())).toList(),
+                        arguments)
+                .thenApply(reply -> IntStream.range(0, claims.size())
+                        .filter(i -> reply.values().get(0).charAt(i) == '1')
+                        .mapToObj(claims::get)
+                        .toList())
+                .exceptionallyCompose(
+                        failure -> Errors.of(failure).isEmpty() ? failedFuture(failure) : completedFuture(List.of()));
     }
 
     CompletableFuture<Boolean> release(Exchange redis, Claim claim) {

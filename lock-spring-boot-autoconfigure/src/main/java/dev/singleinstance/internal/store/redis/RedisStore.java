@@ -20,10 +20,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -70,23 +72,47 @@ public final class RedisStore implements LockStore {
 
     @Override
     public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
-        wakeups.expect(claim, wake);
+        if (wakeups.hasWaiterOn(claim.name())) {
+            // The bare attempt could only fail.
+            claim.markListed();
+        }
+        BiConsumer<@Nullable Standing, @Nullable Throwable> forgetUnlessWaiting = (standing, failure) -> {
+            if (standing != Standing.WAITING) {
+                wakeups.forget(claim);
+            }
+        };
+        // On the commands too, which can go on to expect the waiter after the caller has given up.
         CompletableFuture<Standing> answer = confirmedStep(
                 claim,
                 Standing.GRANTED::equals,
                 redis -> locks.queue(
-                        releasingIfAbandoned(redis, claim), claim, patience, () -> wakeups.addressOf(claim)));
-        var unused = answer.whenComplete((standing, failure) -> {
-            if (standing != Standing.WAITING) {
-                wakeups.forget(claim);
-            }
-        });
+                                releasingIfAbandoned(redis, claim), claim, patience, () -> wakeups.expect(claim, wake))
+                        .whenComplete(forgetUnlessWaiting));
+        var unused = answer.whenComplete(forgetUnlessWaiting);
         return answer;
     }
 
     @Override
     public CompletableFuture<Boolean> renew(Claim claim) {
         return confirmedStep(claim, renewed -> renewed, redis -> locks.renew(redis, claim));
+    }
+
+    @Override
+    public CompletableFuture<List<Boolean>> renewTogether(List<Claim> claims) {
+        List<CompletableFuture<List<Claim>>> batches = claims.stream()
+                .filter(claim -> !claim.isListed())
+                .collect(Collectors.groupingBy(
+                        claim -> keys.cluster() ? ClusterTopology.slotOf(keys.lock(claim.name())) : 0))
+                .values()
+                .stream()
+                .filter(batch -> batch.size() > 1)
+                .map(batch -> confirmedStep(
+                        batch.get(0), renewed -> !renewed.isEmpty(), redis -> locks.renewBare(redis, batch)))
+                .toList();
+        return Futures.all(batches, results -> {
+            Set<Claim> renewed = results.stream().flatMap(List::stream).collect(Collectors.toSet());
+            return claims.stream().map(renewed::contains).toList();
+        });
     }
 
     @Override

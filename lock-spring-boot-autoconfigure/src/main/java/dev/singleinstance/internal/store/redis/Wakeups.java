@@ -29,6 +29,7 @@ final class Wakeups {
     private final Topology topology;
     private final Timekeeper time;
     private final Map<String, Runnable> waiters = new ConcurrentHashMap<>();
+    private final Map<String, Integer> waitersByName = new ConcurrentHashMap<>();
     private final AtomicBoolean warned = new AtomicBoolean();
     private @Nullable CompletableFuture<Link> subscription;
     private long attemptedAt;
@@ -39,22 +40,26 @@ final class Wakeups {
         this.time = time;
     }
 
-    void expect(Claim claim, Runnable wake) {
-        waiters.put(idOf(claim), wake);
-    }
-
-    void forget(Claim claim) {
-        if (!waiters.isEmpty()) {
-            waiters.remove(idOf(claim));
+    /** Returns where the scripts reach this waiter. Subscribes if need be, and does not wait for that. */
+    String expect(Claim claim, Runnable wake) {
+        claim.markListed();
+        if (waiters.put(idOf(claim), wake) == null) {
+            waitersByName.merge(claim.name(), 1, Integer::sum);
         }
-    }
-
-    /** Where the scripts reach this waiter. Subscribes if need be, and does not wait for that. */
-    String addressOf(Claim claim) {
         if (needsSubscription()) {
             subscribe();
         }
         return instance + idOf(claim);
+    }
+
+    boolean hasWaiterOn(String name) {
+        return waitersByName.containsKey(name);
+    }
+
+    void forget(Claim claim) {
+        if (claim.isListed() && waiters.remove(idOf(claim)) != null) {
+            waitersByName.merge(claim.name(), -1, (count, less) -> count + less == 0 ? null : count + less);
+        }
     }
 
     private synchronized boolean needsSubscription() {

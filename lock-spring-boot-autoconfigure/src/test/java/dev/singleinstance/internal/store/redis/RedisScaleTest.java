@@ -18,6 +18,7 @@ import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.Threads;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -97,6 +98,23 @@ class RedisScaleTest {
                     .hasMessageContaining("10000 waiters");
             assertThat(commandsFor(holder::close)).isLessThan(50);
         }
+    }
+
+    @Test
+    void manyLeasesAreRenewedInBatchesAndALossAmongThemIsNoticed() {
+        List<Lease> leases = IntStream.range(0, 1000)
+                .mapToObj(i -> core.tryLock("n" + i, 2000).orElseThrow())
+                .toList();
+        server.commands().del("lock:n500");
+
+        await().during(Duration.ofMillis(2200)).until(() -> server.commands().dbsize() == 999);
+
+        assertThat(leases)
+                .filteredOn(lease -> !lease.isHeld())
+                .extracting(Lease::name)
+                .containsExactly("n500");
+        assertThat(server.commands().info("commandstats")).contains("cmdstat_pexpire:");
+        leases.forEach(Lease::close);
     }
 
     @Test
