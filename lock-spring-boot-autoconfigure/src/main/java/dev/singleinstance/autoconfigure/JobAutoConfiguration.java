@@ -6,6 +6,7 @@ import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.JobMethods;
 import dev.singleinstance.internal.aspect.JobOverrides;
 import dev.singleinstance.internal.aspect.LockMethods;
+import dev.singleinstance.internal.aspect.NarrowAdvisor;
 import dev.singleinstance.internal.aspect.SingleInstanceAspect;
 import dev.singleinstance.internal.aspect.StartupChecks;
 import dev.singleinstance.internal.aspect.ThreadLockContext;
@@ -16,7 +17,9 @@ import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.EventRelay;
 import dev.singleinstance.internal.scheduling.ProcessorSwap;
 import io.micrometer.observation.ObservationRegistry;
+import org.springframework.aop.Advisor;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -24,6 +27,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -79,10 +83,15 @@ public final class JobAutoConfiguration {
     }
 
     @Bean
-    SingleInstanceAspect singleInstanceAspect(
-            JobMethods jobs, Timekeeper time, ObjectProvider<ObservationRegistry> observations) {
-        return new SingleInstanceAspect(
-                jobs, time, SingletonSupplier.of(() -> observations.getIfUnique(() -> ObservationRegistry.NOOP)));
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Advisor singleInstanceAdvisor(
+            ObjectProvider<JobMethods> jobs,
+            ObjectProvider<Timekeeper> time,
+            ObjectProvider<ObservationRegistry> observations) {
+        return NarrowAdvisor.of(
+                SingleInstanceAspect.class,
+                () -> new SingleInstanceAspect(
+                        jobs.getObject(), time.getObject(), observations.getIfUnique(() -> ObservationRegistry.NOOP)));
     }
 
     @Bean
@@ -91,8 +100,12 @@ public final class JobAutoConfiguration {
     }
 
     @Bean
-    WithLockAspect lockWithLockAspect(LockMethods methods, LockManager locks, Timekeeper time) {
-        return new WithLockAspect(methods, locks, time);
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Advisor withLockAdvisor(
+            ObjectProvider<LockMethods> methods, ObjectProvider<LockManager> locks, ObjectProvider<Timekeeper> time) {
+        return NarrowAdvisor.of(
+                WithLockAspect.class,
+                () -> new WithLockAspect(methods.getObject(), locks.getObject(), time.getObject()));
     }
 
     @Bean

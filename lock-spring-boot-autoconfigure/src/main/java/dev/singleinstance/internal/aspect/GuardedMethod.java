@@ -2,10 +2,13 @@ package dev.singleinstance.internal.aspect;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.singleinstance.SingleInstance;
+import dev.singleinstance.WithLock;
 import dev.singleinstance.internal.SetupException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.stream.Stream;
@@ -15,16 +18,39 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.aop.framework.Advised;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.KotlinDetector;
+import org.springframework.core.MethodIntrospector;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.Schedules;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** An annotated method of a bean's class, and the checks that a proxy can really guard it. */
 record GuardedMethod(Class<?> type, Method method) {
+
+    private static final ClassValue<List<GuardedMethod>> BY_TYPE = new ClassValue<>() {
+        @Override
+        protected List<GuardedMethod> computeValue(Class<?> type) {
+            if (!AnnotationUtils.isCandidateClass(type, SingleInstance.class)) {
+                return List.of();
+            }
+            ReflectionUtils.MethodFilter guarded =
+                    method -> AnnotatedElementUtils.hasAnnotation(method, SingleInstance.class)
+                            || AnnotatedElementUtils.hasAnnotation(method, WithLock.class);
+            return MethodIntrospector.selectMethods(type, guarded).stream()
+                    .map(method -> new GuardedMethod(type, method))
+                    .toList();
+        }
+    };
+
+    static List<GuardedMethod> allOf(Class<?> beanType) {
+        return BY_TYPE.get(ClassUtils.getUserClass(beanType));
+    }
 
     static GuardedMethod of(MethodInvocation invocation) {
         Class<?> type = ClassUtils.getUserClass(requireNonNull(invocation.getThis()));
@@ -71,7 +97,9 @@ record GuardedMethod(Class<?> type, Method method) {
     }
 
     boolean isAdvised(@Nullable Object bean, Class<?> aspect) {
+        // Without AspectJ auto-proxying, the proxy that another feature makes does not expose the invocation to us.
         return bean instanceof Advised proxy
+                && proxy.indexOf(ExposeInvocationInterceptor.ADVISOR) >= 0
                 && Stream.of(proxy.getAdvisors()).anyMatch(advisor -> applies(advisor, aspect));
     }
 

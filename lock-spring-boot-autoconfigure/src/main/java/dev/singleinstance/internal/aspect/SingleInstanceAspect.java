@@ -13,7 +13,6 @@ import io.micrometer.observation.ObservationRegistry;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
@@ -32,9 +31,9 @@ public final class SingleInstanceAspect {
 
     private final JobMethods jobs;
     private final Timekeeper time;
-    private final Supplier<ObservationRegistry> observations;
+    private final ObservationRegistry observations;
 
-    public SingleInstanceAspect(JobMethods jobs, Timekeeper time, Supplier<ObservationRegistry> observations) {
+    public SingleInstanceAspect(JobMethods jobs, Timekeeper time, ObservationRegistry observations) {
         this.observations = observations;
         this.jobs = jobs;
         this.time = time;
@@ -70,7 +69,7 @@ public final class SingleInstanceAspect {
             throws Throwable {
         AtomicReference<Observation> observation = new AtomicReference<>(Observation.NOOP);
         GuardedCall.Body body = () -> {
-            Observation started = Observation.createNotStarted("lock.job.execution", observations.get())
+            Observation started = Observation.createNotStarted("lock.job.execution", observations)
                     .contextualName("job " + job.name())
                     .lowCardinalityKeyValue("job", job.name())
                     .start();

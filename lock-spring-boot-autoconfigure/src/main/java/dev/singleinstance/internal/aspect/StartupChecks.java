@@ -8,8 +8,6 @@ import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.scheduling.GuardedSchedulingProcessor;
 import java.lang.reflect.Modifier;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -20,12 +18,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.MethodIntrospector;
 import org.springframework.core.Ordered;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Finds every guarded method, and stops start-up for one that would not be guarded. */
 public final class StartupChecks implements BeanPostProcessor, SmartInitializingSingleton, Ordered {
@@ -35,7 +28,6 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     private final ConfigurableListableBeanFactory beans;
     private final ObjectProvider<JobMethods> jobs;
     private final ObjectProvider<LockMethods> locks;
-    private final Map<Class<?>, List<GuardedMethod>> methodsByType = new ConcurrentHashMap<>();
 
     public StartupChecks(
             ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs, ObjectProvider<LockMethods> locks) {
@@ -93,7 +85,7 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     private void declareLazyBean(String name) {
         Class<?> type = beans.getType(name, false);
         if (type != null && !Modifier.isAbstract(type.getModifiers())) {
-            methodsOfType(type).forEach(method -> declare(name, method, () -> beans.getBean(name)));
+            GuardedMethod.allOf(type).forEach(method -> declare(name, method, () -> beans.getBean(name)));
         }
     }
 
@@ -129,20 +121,6 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     private List<GuardedMethod> methodsOf(Object bean) {
         return bean instanceof AopInfrastructureBean
                 ? List.of()
-                : methodsOfType(AopProxyUtils.ultimateTargetClass(bean));
-    }
-
-    private List<GuardedMethod> methodsOfType(Class<?> beanType) {
-        return methodsByType.computeIfAbsent(ClassUtils.getUserClass(beanType), type -> {
-            if (!AnnotationUtils.isCandidateClass(type, SingleInstance.class)) {
-                return List.of();
-            }
-            ReflectionUtils.MethodFilter guarded =
-                    method -> AnnotatedElementUtils.hasAnnotation(method, SingleInstance.class)
-                            || AnnotatedElementUtils.hasAnnotation(method, WithLock.class);
-            return MethodIntrospector.selectMethods(type, guarded).stream()
-                    .map(method -> new GuardedMethod(type, method))
-                    .toList();
-        });
+                : GuardedMethod.allOf(AopProxyUtils.ultimateTargetClass(bean));
     }
 }
