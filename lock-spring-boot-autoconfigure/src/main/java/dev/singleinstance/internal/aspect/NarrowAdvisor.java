@@ -2,6 +2,7 @@ package dev.singleinstance.internal.aspect;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ClassFilter;
@@ -12,7 +13,6 @@ import org.springframework.aop.aspectj.annotation.ReflectiveAspectJAdvisorFactor
 import org.springframework.aop.support.ComposablePointcut;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.core.annotation.OrderUtils;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Applies one of our aspects, but shows its pointcut only the classes that have a guarded method. As a bean, the aspect
@@ -52,7 +52,14 @@ public final class NarrowAdvisor {
     private NarrowAdvisor() {}
 
     public static <A> PointcutAdvisor of(Class<A> type, Supplier<A> aspect) {
-        LazyAspect factory = new LazyAspect(type, SingletonSupplier.of(aspect));
+        // Without a lock, which a thread could hold while it waits for Spring's. An aspect made twice does no harm.
+        AtomicReference<@Nullable A> made = new AtomicReference<>();
+        LazyAspect factory = new LazyAspect(type, () -> {
+            if (made.get() == null) {
+                made.set(aspect.get());
+            }
+            return requireNonNull(made.get());
+        });
         PointcutAdvisor wide = (PointcutAdvisor)
                 new ReflectiveAspectJAdvisorFactory().getAdvisors(factory).get(0);
         ClassFilter guarded = candidate -> !GuardedMethod.allOf(candidate).isEmpty();

@@ -86,10 +86,11 @@ final class Watchdog {
         var unused = calls.renewTogether(batch.stream().map(HeldLease::claim).toList())
                 .whenComplete((renewed, failure) -> {
                     for (int i = 0; i < batch.size(); i++) {
-                        if (failure == null && !renewed.get(i)) {
+                        // After a failure too: in a Cluster, one dead node fails a batch that is mostly on others.
+                        if (failure != null || !renewed.get(i)) {
                             renew(batch.get(i));
                         } else {
-                            settle(batch.get(i), sentAt, true, failure);
+                            settle(batch.get(i), sentAt, true, null);
                         }
                     }
                 });

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.etcd.jetcd.api.AuthGrpc;
 import io.etcd.jetcd.api.AuthenticateRequest;
+import io.etcd.jetcd.api.LeaseKeepAliveResponse;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ConnectivityState;
@@ -17,7 +18,6 @@ import java.net.URI;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 
 /**
@@ -31,7 +31,7 @@ final class Member {
             Metadata.Key.of("hasleader", Metadata.ASCII_STRING_MARSHALLER);
     private static final int MAX_REPLY_BYTES = 64 << 20;
 
-    private final AtomicLong replies = new AtomicLong();
+    private volatile long lastReplyAt = System.nanoTime();
     private final ManagedChannel channel;
     private final CompletableFuture<Optional<String>> login;
 
@@ -77,9 +77,9 @@ final class Member {
         return open(method, request, token, wanted, false);
     }
 
-    /** A count by which a caller can tell a silent member from a slow one. */
-    long replies() {
-        return replies.get();
+    /** Tells a silent member from a slow one. */
+    boolean hasRepliedSince(long nanoTime) {
+        return lastReplyAt - nanoTime > 0;
     }
 
     boolean isReady() {
@@ -103,7 +103,10 @@ final class Member {
                 new ClientCall.Listener<>() {
                     @Override
                     public void onMessage(A reply) {
-                        replies.incrementAndGet();
+                        // A member that is cut off from its peers can go on answering keep-alives.
+                        if (!(reply instanceof LeaseKeepAliveResponse)) {
+                            lastReplyAt = System.nanoTime();
+                        }
                         if (wanted.test(reply)) {
                             result.complete(reply);
                         }

@@ -22,12 +22,12 @@ final class Step {
             Status.Code.FAILED_PRECONDITION);
 
     private final Member member;
-    private volatile long repliesBefore;
+    private final long startedAt = System.nanoTime();
     private final CompletableFuture<?> result;
 
     private Step(Member member, CompletableFuture<?> result) {
         this.member = member;
-        this.repliesBefore = member.replies();
+
         this.result = result;
     }
 
@@ -53,15 +53,15 @@ final class Step {
                             : failure);
         });
         var unusedCancel = result.whenComplete((value, failure) -> {
-            if (result.isCancelled() && step.heardNothing()) {
+            if (result.isCancelled() && step.wasSilentForItsLatterHalf()) {
                 members.gaveUpOn(member);
             }
         });
         return result;
     }
 
-    private boolean heardNothing() {
-        return member.replies() == repliesBefore;
+    private boolean wasSilentForItsLatterHalf() {
+        return !member.hasRepliedSince(startedAt + (System.nanoTime() - startedAt) / 2);
     }
 
     /** Turns one kind of error into an answer. */
@@ -76,7 +76,7 @@ final class Step {
             if (result.isDone()) {
                 return failedFuture(new CancellationException());
             }
-            repliesBefore = member.replies();
+
             CompletableFuture<A> reply = member.call(method, request, token);
             var unused = result.whenComplete((value, failure) -> reply.cancel(false));
             return reply;

@@ -44,7 +44,7 @@ final class Wakeups {
     String expect(Claim claim, Runnable wake) {
         claim.markListed();
         if (waiters.put(idOf(claim), wake) == null) {
-            waitersByName.merge(claim.name(), 1, Integer::sum);
+            count(claim, 1);
         }
         if (needsSubscription()) {
             subscribe();
@@ -58,8 +58,13 @@ final class Wakeups {
 
     void forget(Claim claim) {
         if (claim.isListed() && waiters.remove(idOf(claim)) != null) {
-            waitersByName.merge(claim.name(), -1, (count, less) -> count + less == 0 ? null : count + less);
+            count(claim, -1);
         }
+    }
+
+    /** The two changes for one claim can come in either order. */
+    private void count(Claim claim, int change) {
+        waitersByName.merge(claim.name(), change, (count, more) -> count + more == 0 ? null : count + more);
     }
 
     private synchronized boolean needsSubscription() {
