@@ -49,7 +49,7 @@ public final class HeldLease implements Lease {
         this.grantedAt = time.nanoTime();
         this.maxHoldNanos =
                 claim.request().maxHold().map(TimeUnit.NANOSECONDS::convert).orElse(Long.MAX_VALUE);
-        validFrom(grant.sentAt());
+        keptFor(grant.lasts(), grant.sentAt());
     }
 
     @Override
@@ -147,7 +147,7 @@ public final class HeldLease implements Lease {
     synchronized void renewed(long sentAt) {
         renewing = false;
         if (isHeld()) {
-            validFrom(sentAt);
+            keptFor(claim.ttl(), sentAt);
         }
     }
 
@@ -156,11 +156,12 @@ public final class HeldLease implements Lease {
         renewAt = time.nanoTime() + Math.min(claim.ttl().toNanos() / 30, MAX_RETRY_NANOS);
     }
 
-    /** The store started the ttl no earlier than this. The last tenth pays for clock drift and for telling the holder. */
-    private void validFrom(long sentAt) {
-        long ttl = claim.ttl().toNanos();
-        validUntil = sentAt + ttl - ttl / 10;
-        renewAt = sentAt + ttl / 3;
+    /** The store started to count no earlier than this. The last tenth pays for clock drift and for telling the holder. */
+    private void keptFor(Duration span, long sentAt) {
+        long nanos = span.toNanos();
+        validUntil = sentAt + nanos - nanos / 10;
+        // A hand-over lasts less than the ttl that was asked for, which the next sweep makes good.
+        renewAt = span.equals(claim.ttl()) ? sentAt + nanos / 3 : sentAt;
     }
 
     private boolean isHeldAt(long now) {

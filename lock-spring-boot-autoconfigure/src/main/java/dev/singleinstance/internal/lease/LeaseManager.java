@@ -56,7 +56,7 @@ public final class LeaseManager implements AutoCloseable {
                 }
                 return maxWait.isZero()
                         ? tryAcquire(request)
-                        : heard(() -> new Waiter(calls, orphans, () -> claim(request)).await(maxWait))
+                        : heard(() -> new Waiter(calls, orphans, time, () -> claim(request)).await(maxWait))
                                 .map(Lease.class::cast);
             }
         };

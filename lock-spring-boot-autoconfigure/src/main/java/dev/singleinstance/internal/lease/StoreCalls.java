@@ -11,6 +11,7 @@ import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.RefusedException;
 import dev.singleinstance.internal.store.Standing;
+import dev.singleinstance.internal.store.Waker;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -88,9 +89,9 @@ public final class StoreCalls {
     }
 
     /** Empty while the claim waits. */
-    Optional<Grant> queue(Claim claim, Duration patience, Runnable wake) {
+    Optional<Grant> queue(Claim claim, Duration patience, Waker waker) {
         return granting(claim, call -> {
-            Standing standing = call.await(store.queue(claim, patience, wake));
+            Standing standing = call.await(store.queue(claim, patience, waker));
             if (standing == Standing.QUEUE_FULL) {
                 throw new LockBusyException("The lock " + quote(claim.name()) + " has " + LockStore.MAX_WAITERS
                         + " waiters, which is the most allowed");
@@ -142,7 +143,7 @@ public final class StoreCalls {
             if (time.nanoTime() - sentAt > claim.ttl().toNanos() / 2) {
                 throw new TimeoutException("the grant took more than half of its ttl to arrive");
             }
-            return Optional.of(new Grant(claim, sentAt));
+            return Optional.of(new Grant(claim, sentAt, claim.ttl()));
         });
     }
 

@@ -1,77 +1,81 @@
 package dev.singleinstance.internal.lease;
 
 import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * One thread's wait for a lock. A message from the store is only a hint: every sleep is bounded, and ends in a check
- * that also keeps the waiter's place. A grant counts only when such a check returns it, with a fresh ttl.
+ * One thread's wait for a lock. No message from the store is relied on to come: every sleep is bounded, and ends in a
+ * check that also keeps the waiter's place.
  */
 final class Waiter {
 
-    private static final Duration CHECK_INTERVAL = Duration.ofMillis(500);
-
-    /** With the check of the waiter behind, a dead waiter is out of the way within 3 s. */
-    private static final Duration PLACE_LASTS = Duration.ofMillis(2500);
+    private static final long CHECK_NANOS = Duration.ofMillis(500).toNanos();
 
     private final StoreCalls calls;
     private final Orphans orphans;
+    private final Timekeeper time;
     private final Supplier<Claim> claims;
-    private final Semaphore woken = new Semaphore(0);
 
     /** The supplier makes a new claim each time, and throws if the application has shut down. */
-    Waiter(StoreCalls calls, Orphans orphans, Supplier<Claim> claims) {
+    Waiter(StoreCalls calls, Orphans orphans, Timekeeper time, Supplier<Claim> claims) {
         this.calls = calls;
         this.orphans = orphans;
+        this.time = time;
         this.claims = claims;
     }
 
     Optional<Grant> await(Duration maxWait) throws InterruptedException {
         long start = System.nanoTime();
         long limit = TimeUnit.NANOSECONDS.convert(maxWait);
-        Claim claim = null;
+        Place place = null;
         boolean storeHasAnswered = false;
         try {
             while (true) {
-                LockStoreException failure = null;
-                claim = claim == null ? claims.get() : claim;
+                place = place == null ? new Place(claims.get(), time) : place;
+                Optional<Grant> grant;
                 try {
-                    Optional<Grant> grant = calls.queue(claim, PLACE_LASTS, woken::release);
-                    if (grant.isPresent()) {
-                        claim = null;
-                        return grant;
-                    }
+                    grant = check(place);
                     storeHasAnswered = true;
                 } catch (LockStoreException e) {
                     // This claim is being released. A wait that goes on needs another, which that release cannot hit.
-                    orphans.add(claim);
-                    claim = null;
-                    failure = e;
-                }
-                if ((failure != null && !storeHasAnswered) || !sleep(limit - (System.nanoTime() - start))) {
-                    if (failure != null) {
-                        throw failure;
+                    orphans.add(place.claim());
+                    place = null;
+                    long left = limit - (System.nanoTime() - start);
+                    if (!storeHasAnswered || left <= 0) {
+                        throw e;
                     }
+                    TimeUnit.NANOSECONDS.sleep(Math.min(left, CHECK_NANOS));
+                    continue;
+                }
+                long left = limit - (System.nanoTime() - start);
+                if (grant.isEmpty()) {
+                    place.sleep(Math.min(left, CHECK_NANOS));
+                    grant = place.grant();
+                }
+                if (grant.isPresent()) {
+                    place = null;
+                    return grant;
+                }
+                if (left <= 0) {
                     return Optional.empty();
                 }
             }
         } finally {
-            if (claim != null) {
-                orphans.releaseNow(claim);
+            if (place != null) {
+                orphans.releaseNow(place.claim());
             }
         }
     }
 
-    /** Whether there was time left, and so a reason to check again. */
-    private boolean sleep(long nanosLeft) throws InterruptedException {
-
-        var unused = woken.tryAcquire(Math.min(nanosLeft, CHECK_INTERVAL.toNanos()), TimeUnit.NANOSECONDS);
-        woken.drainPermits();
-        return nanosLeft > 0;
+    private Optional<Grant> check(Place place) {
+        long sentAt = time.nanoTime();
+        Optional<Grant> grant = calls.queue(place.claim(), Place.LASTS, place);
+        place.kept(sentAt);
+        return grant;
     }
 }

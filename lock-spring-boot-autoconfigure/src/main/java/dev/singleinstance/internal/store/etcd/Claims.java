@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.Standing;
+import dev.singleinstance.internal.store.Waker;
 import io.etcd.jetcd.api.KeyValue;
 import io.grpc.Status;
 import java.time.Duration;
@@ -43,11 +44,11 @@ final class Claims {
         });
     }
 
-    CompletableFuture<Standing> queue(Etcd etcd, Ticket ticket, Duration patience, Runnable wake) {
+    CompletableFuture<Standing> queue(Etcd etcd, Ticket ticket, Duration patience, Waker waker) {
         return keepsWaiting(etcd, ticket)
                 .thenCompose(waiting -> waiting
                         ? completedFuture(Standing.WAITING)
-                        : line(etcd, ticket).thenCompose(line -> advance(etcd, ticket, line, patience, wake)));
+                        : line(etcd, ticket).thenCompose(line -> advance(etcd, ticket, line, patience, waker)));
     }
 
     /**
@@ -103,7 +104,7 @@ final class Claims {
                         (kept, blocker) -> kept.getTTL() > 0 && blocker.getCount() > 0);
     }
 
-    private CompletableFuture<Standing> advance(Etcd etcd, Ticket ticket, Line line, Duration patience, Runnable wake) {
+    private CompletableFuture<Standing> advance(Etcd etcd, Ticket ticket, Line line, Duration patience, Waker waker) {
         Claim claim = ticket.claim();
         stopWatching(claim);
         if (line.blockerOf(claim).isEmpty()) {
@@ -111,7 +112,7 @@ final class Claims {
             return place(etcd, ticket, line, ticket.holdingLease(), ticket.holdingSeconds())
                     .thenCompose(placed -> holds(ticket, placed)
                             ? completedFuture(Standing.GRANTED)
-                            : advance(etcd, ticket, placed, patience, wake));
+                            : advance(etcd, ticket, placed, patience, waker));
         }
         if (line.entryOf(claim).isEmpty() && line.isFull()) {
             return completedFuture(Standing.QUEUE_FULL);
@@ -122,13 +123,13 @@ final class Claims {
                 .thenCompose(placed -> {
                     Optional<Line.Entry> blocker = placed.blockerOf(claim);
                     if (blocker.isEmpty() || placed.entryOf(claim).isEmpty()) {
-                        return advance(etcd, ticket, placed, patience, wake);
+                        return advance(etcd, ticket, placed, patience, waker);
                     }
                     CompletableFuture<?> ended =
                             etcd.watchDeletion(blocker.get().key(), placed.revision());
                     watches.put(claim, new Watch(blocker.get().key(), ended));
                     // A watch that fails wakes nobody, or a lasting failure would spin. The next check opens another.
-                    var unused = ended.thenRun(wake);
+                    var unused = ended.thenRun(waker::wake);
                     return completedFuture(Standing.WAITING);
                 });
     }

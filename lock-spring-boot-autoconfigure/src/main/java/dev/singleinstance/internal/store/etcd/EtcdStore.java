@@ -12,6 +12,7 @@ import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Standing;
 import dev.singleinstance.internal.store.Tokens;
+import dev.singleinstance.internal.store.Waker;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -45,8 +46,8 @@ public final class EtcdStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
-        CompletableFuture<Standing> answer = step(etcd -> claims.queue(etcd, ticket(claim), patience, wake));
+    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Waker waker) {
+        CompletableFuture<Standing> answer = step(etcd -> claims.queue(etcd, ticket(claim), patience, waker));
         var unused = answer.whenComplete((standing, failure) -> {
             if (failure != null) {
                 claims.stopWatching(claim);

@@ -6,6 +6,7 @@ import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Tokens;
+import dev.singleinstance.internal.store.Waker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,7 +23,7 @@ final class Ledger {
 
     private final Map<Claim, Long> expiries = new HashMap<>();
     private final Set<Claim> holders = new HashSet<>();
-    private final Map<Claim, Runnable> waiters = new LinkedHashMap<>();
+    private final Map<Claim, Waker> waiters = new LinkedHashMap<>();
     private long noExpiryBefore;
 
     Ledger(long now) {
@@ -75,11 +76,11 @@ final class Ledger {
         return holds(claim);
     }
 
-    boolean queue(Claim claim, long until, Runnable wake) {
+    boolean queue(Claim claim, long until, Waker waker) {
         if (!waiters.containsKey(claim) && waiters.size() >= LockStore.MAX_WAITERS) {
             return false;
         }
-        waiters.put(claim, wake);
+        waiters.put(claim, waker);
         keepUntil(claim, until);
         return true;
     }
@@ -129,7 +130,7 @@ final class Ledger {
                 earlier.add(claim);
             } else {
                 holders.add(claim);
-                waiter.getValue().run();
+                waiter.getValue().handOver();
                 queue.remove();
             }
             if (claim.excludesAll()) {

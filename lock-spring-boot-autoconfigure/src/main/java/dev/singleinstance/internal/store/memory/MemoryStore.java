@@ -8,6 +8,7 @@ import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Standing;
+import dev.singleinstance.internal.store.Waker;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -40,12 +41,12 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
+    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Waker waker) {
         return on(claim.name(), ledger -> {
             if (ledger.take(claim, time.nanoTime())) {
                 return Standing.GRANTED;
             }
-            return ledger.queue(claim, time.nanoTime() + patience.toNanos(), wake)
+            return ledger.queue(claim, time.nanoTime() + patience.toNanos(), waker)
                     ? Standing.WAITING
                     : Standing.QUEUE_FULL;
         });

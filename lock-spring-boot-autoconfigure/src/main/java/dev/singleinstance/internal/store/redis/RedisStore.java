@@ -11,6 +11,7 @@ import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Standing;
+import dev.singleinstance.internal.store.Waker;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.List;
@@ -59,7 +60,7 @@ public final class RedisStore implements LockStore {
                         deployment.addresses(), connector, address -> node(List.of(address)), timeout, time)
                 : new Topology.Single(node(deployment.addresses()));
         this.operator = new OperatorCommands(keys, conditionals);
-        this.wakeups = new Wakeups(keys, topology, time);
+        this.wakeups = new Wakeups(keys, topology, minReplicas > 0, time);
         var unusedCheck = firstLink.thenAccept(this::inspect);
         var unusedLink = topology.nodeFor("").link(Lane.COMMANDS);
     }
@@ -71,11 +72,12 @@ public final class RedisStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Runnable wake) {
+    public CompletableFuture<Standing> queue(Claim claim, Duration patience, Waker waker) {
         if (wakeups.hasWaiterOn(claim.name())) {
             // The bare attempt could only fail.
             claim.markListed();
         }
+
         BiConsumer<@Nullable Standing, @Nullable Throwable> forgetUnlessWaiting = (standing, failure) -> {
             if (standing != Standing.WAITING) {
                 wakeups.forget(claim);
@@ -86,7 +88,7 @@ public final class RedisStore implements LockStore {
                 claim,
                 Standing.GRANTED::equals,
                 redis -> locks.queue(
-                                releasingIfAbandoned(redis, claim), claim, patience, () -> wakeups.expect(claim, wake))
+                                releasingIfAbandoned(redis, claim), claim, patience, () -> wakeups.expect(claim, waker))
                         .whenComplete(forgetUnlessWaiting));
         var unused = answer.whenComplete(forgetUnlessWaiting);
         return answer;

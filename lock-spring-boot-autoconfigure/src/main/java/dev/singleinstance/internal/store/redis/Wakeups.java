@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.Waker;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.Map;
@@ -24,26 +25,30 @@ final class Wakeups {
     private static final Log log = LogFactory.getLog(Wakeups.class);
     private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
 
+    private record Expected(Claim claim, Waker waker) {}
+
     private final String instance = HexFormat.of().toHexDigits(UUID.randomUUID().getLeastSignificantBits());
     private final String channel;
     private final Topology topology;
+    private final boolean needsReplicas;
     private final Timekeeper time;
-    private final Map<String, Runnable> waiters = new ConcurrentHashMap<>();
+    private final Map<String, Expected> waiters = new ConcurrentHashMap<>();
     private final Map<String, Integer> waitersByName = new ConcurrentHashMap<>();
     private final AtomicBoolean warned = new AtomicBoolean();
     private @Nullable CompletableFuture<Link> subscription;
     private long attemptedAt;
 
-    Wakeups(Keys keys, Topology topology, Timekeeper time) {
+    Wakeups(Keys keys, Topology topology, boolean needsReplicas, Timekeeper time) {
         this.channel = keys.channels() + instance;
         this.topology = topology;
+        this.needsReplicas = needsReplicas;
         this.time = time;
     }
 
     /** Returns where the scripts reach this waiter. Subscribes if need be, and does not wait for that. */
-    String expect(Claim claim, Runnable wake) {
+    String expect(Claim claim, Waker waker) {
         claim.markListed();
-        if (waiters.put(idOf(claim), wake) == null) {
+        if (waiters.put(idOf(claim), new Expected(claim, waker)) == null) {
             count(claim, 1);
         }
         if (needsSubscription()) {
@@ -59,6 +64,20 @@ final class Wakeups {
     void forget(Claim claim) {
         if (claim.isListed() && waiters.remove(idOf(claim)) != null) {
             count(claim, -1);
+        }
+    }
+
+    private void heard(String id) {
+        Expected granted = waiters.get(id);
+        if (granted == null) {
+            return;
+        }
+        if (needsReplicas) {
+            // A message cannot say that the replicas have the grant.
+            granted.waker().wake();
+        } else {
+            forget(granted.claim());
+            granted.waker().handOver();
         }
     }
 
@@ -83,13 +102,12 @@ final class Wakeups {
     private void subscribe() {
         var unused = topology.nodeFor(channel)
                 .link(Lane.MESSAGES)
-                .thenCompose(link -> link.subscribe(
-                        channel, id -> waiters.getOrDefault(id, () -> {}).run()))
+                .thenCompose(link -> link.subscribe(channel, this::heard))
                 .whenComplete((link, failure) -> {
                     settle(link, failure);
                     if (failure == null) {
                         // Any of them may have been granted before we listened.
-                        waiters.values().forEach(Runnable::run);
+                        waiters.values().forEach(expected -> expected.waker().wake());
                     } else if (Errors.isUnavailable(Errors.of(failure)) && warned.compareAndSet(false, true)) {
                         time.offload(
                                 () -> log.warn(

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.Lease;
+import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
@@ -52,6 +54,23 @@ class MinReplicasTest {
                 }
             }
         });
+    }
+
+    @Test
+    void aMessageIsOnlyAHint() {
+        Lease holder = core.tryLock("a", 30_000).orElseThrow();
+        Heard waiter = new Heard();
+        Duration minute = Duration.ofMinutes(1);
+        core.store()
+                .queue(new Claim(LockRequest.exclusive("a"), minute, "test"), minute, waiter)
+                .join();
+        // Subscribing wakes everybody once.
+        await().until(() -> waiter.calls().size() == 1);
+
+        holder.close();
+
+        await().until(() -> waiter.calls().size() == 2);
+        assertThat(waiter.calls()).containsOnly("wake");
     }
 
     @Test

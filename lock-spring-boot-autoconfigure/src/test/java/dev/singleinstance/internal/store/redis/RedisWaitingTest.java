@@ -23,7 +23,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -81,18 +80,31 @@ class RedisWaitingTest {
         List<Claim> claims = IntStream.range(0, 20)
                 .mapToObj(i -> new Claim(LOCK, LONG, "test"))
                 .toList();
-        AtomicInteger wakes = new AtomicInteger();
+        Heard first = new Heard();
         claims.forEach(claim -> core.store()
-                .queue(claim, LONG, claim.equals(claims.get(0)) ? wakes::incrementAndGet : () -> {})
+                .queue(claim, LONG, claim.equals(claims.get(0)) ? first : () -> {})
                 .join());
         // Subscribing wakes everybody once.
-        await().until(() -> wakes.get() == 1);
+        await().until(() -> first.calls().equals(List.of("wake")));
 
         holder.close();
 
-        await().until(() -> wakes.get() == 2);
+        await().until(() -> first.calls().equals(List.of("wake", "handOver")));
         assertThat(server.commands().clientList().lines().filter(client -> client.contains(" sub=1 ")))
                 .hasSize(1);
+    }
+
+    @Test
+    void aLeaseThatWasHandedOverOutlastsTheWaitersPlace() throws Exception {
+        Lease holder = core.locks().tryAcquire(LOCK).orElseThrow();
+        Future<Lease> waiter = startWaiting(cores.at(server.port()));
+        awaitSubscription();
+
+        holder.close();
+        Lease lease = waiter.get(5, TimeUnit.SECONDS);
+
+        await().until(() -> server.commands().pttl("lock:a") > 25_000);
+        await().during(Duration.ofMillis(2600)).until(lease::isHeld);
     }
 
     @Test

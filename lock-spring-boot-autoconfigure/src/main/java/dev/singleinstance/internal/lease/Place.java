@@ -1,0 +1,74 @@
+package dev.singleinstance.internal.lease;
+
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.Waker;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * A claim's place in a queue, as its waiter knows it. It decides whether the store's word of a hand-over can be taken
+ * without asking, which saves a round trip between one holder and the next.
+ */
+final class Place implements Waker {
+
+    /** With the check of the waiter behind, a dead waiter is out of the way within 3 s. */
+    static final Duration LASTS = Duration.ofMillis(2500);
+
+    private final Claim claim;
+    private final Timekeeper time;
+    private final Semaphore woken = new Semaphore(0);
+    private final AtomicBoolean handedOver = new AtomicBoolean();
+    private long keptAt;
+    private boolean mayHaveLapsed;
+
+    Place(Claim claim, Timekeeper time) {
+        this.claim = claim;
+        this.time = time;
+        this.keptAt = time.nanoTime();
+    }
+
+    @Override
+    public void wake() {
+        woken.release();
+    }
+
+    @Override
+    public void handOver() {
+        handedOver.set(true);
+        wake();
+    }
+
+    Claim claim() {
+        return claim;
+    }
+
+    /** Notes that a check, sent at that time, has just been answered. */
+    void kept(long sentAt) {
+        // If it lapsed, the check queued the claim anew, and a message may still be on its way for a grant that is
+        // over.
+        mayHaveLapsed |= !isWithinHalfOf(LASTS);
+        keptAt = sentAt;
+    }
+
+    void sleep(long nanos) throws InterruptedException {
+        var unused = woken.tryAcquire(nanos, TimeUnit.NANOSECONDS);
+        woken.drainPermits();
+    }
+
+    /** A hand-over came after the last check, so it lasts as long as that check made the place last. */
+    Optional<Grant> grant() {
+        // No longer than the ttl, which is all that a renewal leaves it, even one whose reply is lost.
+        Duration lasts = claim.ttl().compareTo(LASTS) < 0 ? claim.ttl() : LASTS;
+        return handedOver.getAndSet(false) && !mayHaveLapsed && isWithinHalfOf(lasts)
+                ? Optional.of(new Grant(claim, keptAt, lasts))
+                : Optional.empty();
+    }
+
+    private boolean isWithinHalfOf(Duration span) {
+        return time.nanoTime() - keptAt < span.toNanos() / 2;
+    }
+}

@@ -1,0 +1,23 @@
+package dev.singleinstance.internal.store.redis;
+
+import dev.singleinstance.internal.store.Waker;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** Notes how a store has called on a waiter. */
+record Heard(List<String> calls) implements Waker {
+
+    Heard() {
+        this(new CopyOnWriteArrayList<>());
+    }
+
+    @Override
+    public void wake() {
+        calls.add("wake");
+    }
+
+    @Override
+    public void handOver() {
+        calls.add("handOver");
+    }
+}
