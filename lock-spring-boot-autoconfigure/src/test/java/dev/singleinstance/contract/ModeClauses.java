@@ -67,7 +67,7 @@ interface ModeClauses extends TwoInstances {
 
     @Clause
     default void randomHistoriesMatchTheModel() {
-        for (int seed = 0; seed < 3; seed++) {
+        for (int seed = 0; seed < 4; seed++) {
             new ModelHistory(this, seed).play(100);
         }
     }

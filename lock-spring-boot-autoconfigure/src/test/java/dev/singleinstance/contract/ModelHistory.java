@@ -34,7 +34,7 @@ final class ModelHistory {
     void play(int steps) {
         for (int step = 0; step < steps; step++) {
             if (random.nextInt(12) < claims.size()) {
-                release(claims.get(random.nextInt(claims.size())));
+                release(claims.get(random.nextBoolean() ? 0 : random.nextInt(claims.size())));
             } else {
                 arrive(step);
             }
@@ -52,8 +52,10 @@ final class ModelHistory {
     }
 
     private void arrive(int step) {
-        LockRequest request = random.nextBoolean() ? LockRequest.shared(name) : LockRequest.exclusive(name);
-        if (random.nextInt(6) > 0) {
+        // Every other history is mostly a plain queue, for which a store may have short cuts.
+        boolean plain = seed % 2 == 1 && random.nextInt(5) > 0;
+        LockRequest request = !plain && random.nextBoolean() ? LockRequest.shared(name) : LockRequest.exclusive(name);
+        if (!plain && random.nextInt(6) > 0) {
             int centre = random.nextInt(CENTRES.length);
             long one = CENTRES[centre] + random.nextInt(-12, 13);
             long other =
@@ -62,7 +64,7 @@ final class ModelHistory {
         }
         Claim claim = fleet.claim(request, 60_000);
         claims.add(claim);
-        boolean waits = random.nextBoolean();
+        boolean waits = plain || random.nextBoolean();
         boolean granted = waits
                 ? fleet.queue(coreOf(claim), claim) == Standing.GRANTED
                 : coreOf(claim).store().acquire(claim).join();

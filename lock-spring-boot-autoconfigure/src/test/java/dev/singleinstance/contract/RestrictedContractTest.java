@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Nested;
 class RestrictedContractTest {
 
     private static final String LEDGER =
-            "+del +pexpire +eval +evalsha +time +pttl +pexpireat +hget +hset +hdel +hincrby"
+            "+del +pexpire +eval +evalsha +time +pttl +pexpireat +hget +hmget +hset +hdel +hincrby"
                     + " +zadd +zrem +zscore +zrange +zrangebylex +zrangebyscore +scan +publish +subscribe &lock:*";
 
     abstract static class AsUser extends StoreContract {

@@ -29,7 +29,7 @@ record Keys(String prefix, boolean cluster) {
         return beside(lock(job), "job");
     }
 
-    /** The keys of {@code ledger.lua}. */
+    /** The keys of {@code layout.lua}. */
     List<String> ledger(String name) {
         String lock = lock(name);
         return List.of(lock, beside(lock, "index"), beside(lock, "expiries"), beside(lock, "entries"));

@@ -26,9 +26,9 @@ final class LockCommands {
 
     static final String MARKER = Claim.TOKEN_PREFIX + "listed";
     private static final String NO_ADDRESS = "";
-    private static final Script TAKE = new Script("ledger", "take");
-    private static final Script RENEW = new Script("ledger", "renew");
-    private static final Script LEAVE = new Script("ledger", "leave");
+    private static final Script TAKE = new Script("layout", "join", "ledger", "take");
+    private static final Script RENEW = new Script("layout", "ledger", "renew");
+    private static final Script LEAVE = new Script("layout", "pass-on", "ledger", "leave");
     private static final Script EXTEND_ALL = new Script("extend-all");
     private static final Script FENCE = new Script("fence");
 

@@ -16,8 +16,8 @@ import java.util.stream.IntStream;
 /** The commands that show a lock to an operator, and take it away. A bare key needs no script for either. */
 final class OperatorCommands {
 
-    private static final Script INSPECT = new Script("ledger", "inspect");
-    private static final Script EVICT = new Script("ledger", "evict");
+    private static final Script INSPECT = new Script("layout", "ledger", "inspect");
+    private static final Script EVICT = new Script("layout", "ledger", "evict");
     private static final int FIELDS_PER_HOLDER = 6;
 
     /** With COUNT 1000, this bounds the work that one request can cause on a server that is full of other keys. */

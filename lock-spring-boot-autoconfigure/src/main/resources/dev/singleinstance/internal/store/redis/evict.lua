@@ -1,9 +1,8 @@
 -- Removes the listed holder that has a digest, and lets waiters move up. Follows ledger.lua.
 -- ARGV from 3: the digest.
--- Invariant: removes no other grant. 
+-- Invariant: removes no other grant.
 allow_writes_when_full()
 open()
-
 
 for _, entry in ipairs(redis.call('ZRANGEBYLEX', index, '-', '(a')) do
   local from, to, rest = parse(entry)

@@ -1,5 +1,5 @@
 -- Mints a fencing token for a holder.
--- KEYS: the lock; the expiries and the entries of ledger.lua; the counter. ARGV: the holder's token.
+-- KEYS: the lock; the expiries and the entries of layout.lua; the counter. ARGV: the holder's token.
 -- Invariant: tokens rise, and none goes to a claim that does not hold the lock now. The clock carries them over the
 -- loss of the counter, and the counter over a clock that steps back. Returns 0 if the claim is no holder.
 local time = redis.call('TIME')

@@ -1,24 +1,6 @@
--- The holders and waiters of one lock. This file opens every script that uses them.
--- KEYS: the lock; the index (entries in byte order); the expiries (token -> ms); the entries (token -> entry).
--- ARGV: the claim's token, the prefix of the channels; the rest is each script's own.
--- Invariants:
---   A claim is granted only if it conflicts with no holder and no earlier waiter.
---   Listed holders count only while the lock key holds MARKER, which keeps SET NX out.
---   Every entry has its own expiry, and all keys go with the last entry.
---
--- An entry is: kind, node, '/', to, from, arrival, address, token.
---   kind      X or S for a holder, x or s for a waiter (exclusive or shared)
---   to, from  20 digits each, so that text order is number order; Lua's numbers cannot hold a long
---   node      the digits that they have in common. A range that contains a point has a prefix of it as its node, so
---             21 look-ups find every overlap, however many ranges there are
---   address   16 characters that name an instance's channel, and 16 that name the waiter on it
-local lock, index, expiries, entries = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
-local token, channels = ARGV[1], ARGV[2]
-local MARKER, LOWEST, HIGHEST = 'si1:listed', '00000000000000000000', '18446744073709551615'
-
+-- The rules of the ledger, for every mode and range. Follows layout.lua, and keeps its invariants.
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local value = redis.call('GET', lock)
 -- Held by a token that is not listed: one of ours that nobody has waited for yet, or another program's.
 local plain = value and value ~= MARKER
 
@@ -98,7 +80,7 @@ local function promote(a, b)
     while entry and not blocked(is_shared(entry), from, to, entry:sub(rest, rest + 15)) do
       unlist(entry)
       list(entry:sub(rest + 48), entry:sub(1, 1):upper() .. entry:sub(2))
-      -- A hint only, and an ACL may deny it.
+      -- An ACL may deny it, and then the waiter's next check finds the grant.
       redis.pcall('PUBLISH', channels .. entry:sub(rest + 16, rest + 31), entry:sub(rest + 32, rest + 47))
       entry = is_shared(entry) and first('[' .. same_range, '(' .. same_range .. '~')
     end
