@@ -4,60 +4,25 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Timekeeper;
 import io.lettuce.core.AbstractRedisClient;
-import io.lettuce.core.ClientOptions.DisconnectedBehavior;
-import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.codec.StringCodec;
-import io.lettuce.core.metrics.CommandLatencyRecorder;
-import io.lettuce.core.resource.ClientResources;
-import io.lettuce.core.resource.DefaultClientResources;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/**
- * Opens connections with the application client's credentials, TLS and socket options, but on our own I/O threads and
- * without Lettuce's reconnection, which would queue commands during an outage and replay them after it.
- */
+/** Opens links to the application's addresses, with their credentials. */
 final class Connector implements AutoCloseable {
 
-    private final ClientResources resources;
-    private final RedisClient client;
+    private final OwnClient client;
     private final Duration timeout;
     private final Timekeeper time;
 
     Connector(AbstractRedisClient application, Duration timeout, Timekeeper time) {
+        this.client = new OwnClient(application, timeout);
         this.timeout = timeout;
         this.time = time;
-        ClientResources shared = application.getResources();
-        resources = ClientResources.builder()
-                .threadFactoryProvider(pool -> new DefaultThreadFactory("lock-redis", true))
-                .ioThreadPoolSize(DefaultClientResources.MIN_IO_THREADS)
-                .computationThreadPoolSize(DefaultClientResources.MIN_COMPUTATION_THREADS)
-                .addressResolverGroup(shared.addressResolverGroup())
-                .socketAddressResolver(shared.socketAddressResolver())
-                .nettyCustomizer(shared.nettyCustomizer())
-                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .build();
-        client = RedisClient.create(resources);
-        client.setOptions(application
-                .getOptions()
-                .mutate()
-                .autoReconnect(false)
-                .disconnectedBehavior(DisconnectedBehavior.REJECT_COMMANDS)
-                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
-                .socketOptions(application
-                        .getOptions()
-                        .getSocketOptions()
-                        .mutate()
-                        .connectTimeout(timeout)
-                        .build())
-                .build());
     }
 
     /** Of several addresses, takes the first that says it is a primary. */
@@ -110,7 +75,6 @@ final class Connector implements AutoCloseable {
 
     @Override
     public void close() {
-        client.shutdown(Duration.ZERO, timeout);
-        resources.shutdown(0, timeout.toMillis(), TimeUnit.MILLISECONDS).awaitUninterruptibly(timeout.toMillis());
+        client.stopWithin(timeout);
     }
 }
