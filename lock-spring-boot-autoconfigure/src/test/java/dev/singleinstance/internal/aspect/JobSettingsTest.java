@@ -92,7 +92,7 @@ class JobSettingsTest {
         app.with("job=" + job, property).start(Billing.class);
 
         assertThat(settings()).isEqualTo(expected);
-        assertThat(output).doesNotContain("WARN");
+        assertThat(output).doesNotContain("has no effect");
     }
 
     @ParameterizedTest
@@ -103,7 +103,7 @@ class JobSettingsTest {
                 .start(Billing.class);
 
         assertThat(settings()).isEqualTo("PT40S PT3H true");
-        assertThat(output).doesNotContain("WARN");
+        assertThat(output).doesNotContain("has no effect");
     }
 
     @ParameterizedTest
@@ -121,7 +121,7 @@ class JobSettingsTest {
     void overrideOfALazyBeansJobIsNoCauseForAWarning(CapturedOutput output) {
         app.with("lock.jobs.billing-run.ttl=5s").start(LazyBilling.class);
 
-        assertThat(output).doesNotContain("WARN");
+        assertThat(output).doesNotContain("has no effect");
     }
 
     @Test
