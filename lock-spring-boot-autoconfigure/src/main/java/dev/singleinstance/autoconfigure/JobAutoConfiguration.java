@@ -2,11 +2,13 @@ package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
+import dev.singleinstance.SingleInstance;
+import dev.singleinstance.WithLock;
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.aspect.AspectAdvisor;
 import dev.singleinstance.internal.aspect.JobMethods;
 import dev.singleinstance.internal.aspect.JobOverrides;
 import dev.singleinstance.internal.aspect.LockMethods;
-import dev.singleinstance.internal.aspect.NarrowAdvisor;
 import dev.singleinstance.internal.aspect.SingleInstanceAspect;
 import dev.singleinstance.internal.aspect.StartupChecks;
 import dev.singleinstance.internal.aspect.ThreadLockContext;
@@ -88,7 +90,8 @@ public final class JobAutoConfiguration {
             ObjectProvider<JobMethods> jobs,
             ObjectProvider<Timekeeper> time,
             ObjectProvider<ObservationRegistry> observations) {
-        return NarrowAdvisor.of(
+        return AspectAdvisor.of(
+                SingleInstance.class,
                 SingleInstanceAspect.class,
                 () -> new SingleInstanceAspect(
                         jobs.getObject(), time.getObject(), observations.getIfUnique(() -> ObservationRegistry.NOOP)));
@@ -103,7 +106,8 @@ public final class JobAutoConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static Advisor withLockAdvisor(
             ObjectProvider<LockMethods> methods, ObjectProvider<LockManager> locks, ObjectProvider<Timekeeper> time) {
-        return NarrowAdvisor.of(
+        return AspectAdvisor.of(
+                WithLock.class,
                 WithLockAspect.class,
                 () -> new WithLockAspect(methods.getObject(), locks.getObject(), time.getObject()));
     }

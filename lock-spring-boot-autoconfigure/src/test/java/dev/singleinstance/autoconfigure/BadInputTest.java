@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.WithLock;
 import dev.singleinstance.testing.TestApp;
-import java.lang.annotation.Retention;
-import java.lang.annotation.RetentionPolicy;
 import java.util.List;
 import kotlin.coroutines.Continuation;
 import org.junit.jupiter.api.AutoClose;
@@ -16,10 +14,12 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.Ordered;
 import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.connection.RedisClusterConnection;
 import org.springframework.data.redis.connection.RedisConnection;
@@ -87,28 +87,6 @@ class BadInputTest {
         void run() {}
     }
 
-    static class Overriding extends Plain {
-        @Override
-        void run() {}
-    }
-
-    @Retention(RetentionPolicy.RUNTIME)
-    @SingleInstance
-    @interface Once {}
-
-    @Retention(RetentionPolicy.RUNTIME)
-    @Once
-    @interface Twice {}
-
-    @Retention(RetentionPolicy.RUNTIME)
-    @Twice
-    @interface Thrice {}
-
-    static class DeeplyComposed {
-        @Thrice
-        void run() {}
-    }
-
     static class Circular {
         @Autowired
         Circular self;
@@ -128,8 +106,6 @@ class BadInputTest {
             Suspending     | suspend function       | runBlocking
             Primitive      | the primitive int      | boxed type
             LazyPrimitive  | the primitive int      | boxed type
-            Overriding     | no proxy               | the bean's own method
-            DeeplyComposed | no proxy               | two levels
             Circular       | circular reference     | @Lazy
             """)
     void unguardableMethod(String bean, String problem, String fix, CapturedOutput output) throws Exception {
@@ -258,6 +234,21 @@ class BadInputTest {
                 "names that differ",
                 Plain.class,
                 Namesake.class);
+    }
+
+    static class EarlyProcessor implements BeanPostProcessor, Ordered {
+        EarlyProcessor(Locked locked) {}
+
+        @Override
+        public int getOrder() {
+            return 0;
+        }
+    }
+
+    @Test
+    void beanThatIsMadeBeforeProxiesAre(CapturedOutput output) {
+        assertRefused(
+                output, List.of("Locked.charge", "no proxy"), "post-processor", Locked.class, EarlyProcessor.class);
     }
 
     static class OwnProcessor {

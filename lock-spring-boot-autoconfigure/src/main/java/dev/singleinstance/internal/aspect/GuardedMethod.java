@@ -53,8 +53,12 @@ record GuardedMethod(Class<?> type, Method method) {
     }
 
     static GuardedMethod of(MethodInvocation invocation) {
-        Class<?> type = ClassUtils.getUserClass(requireNonNull(invocation.getThis()));
-        return new GuardedMethod(type, AopUtils.getMostSpecificMethod(invocation.getMethod(), type));
+        return of(requireNonNull(invocation.getThis()).getClass(), invocation.getMethod());
+    }
+
+    static GuardedMethod of(Class<?> beanType, Method called) {
+        Class<?> type = ClassUtils.getUserClass(beanType);
+        return new GuardedMethod(type, AopUtils.getMostSpecificMethod(called, type));
     }
 
     <A extends Annotation> Optional<A> annotation(Class<A> kind) {

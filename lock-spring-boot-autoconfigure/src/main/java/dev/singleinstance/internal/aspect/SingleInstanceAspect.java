@@ -27,21 +27,18 @@ import org.springframework.core.annotation.Order;
 @Order(Ordered.HIGHEST_PRECEDENCE + 1000)
 public final class SingleInstanceAspect {
 
-    private static final String MARK = "@dev.singleinstance.SingleInstance *";
-
     private final JobMethods jobs;
     private final Timekeeper time;
     private final ObservationRegistry observations;
 
     public SingleInstanceAspect(JobMethods jobs, Timekeeper time, ObservationRegistry observations) {
-        this.observations = observations;
         this.jobs = jobs;
         this.time = time;
+        this.observations = observations;
     }
 
-    /** Matches the annotation itself, and composed annotations two levels deep. */
-    @Around("execution(" + MARK + " *(..)) || execution(@(" + MARK + ") * *(..)) || execution(@(@(" + MARK
-            + ") *) * *(..))")
+    /** {@link AspectAdvisor} does the matching. */
+    @Around("@annotation(dev.singleinstance.SingleInstance)")
     public @Nullable Object guard(ProceedingJoinPoint call) throws Throwable {
         MethodInvocation invocation = ExposeInvocationInterceptor.currentInvocation();
         GuardedMethod method = GuardedMethod.of(invocation);

@@ -8,6 +8,8 @@ import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.scheduling.GuardedSchedulingProcessor;
 import java.lang.reflect.Modifier;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -28,12 +30,13 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     private final ConfigurableListableBeanFactory beans;
     private final ObjectProvider<JobMethods> jobs;
     private final ObjectProvider<LockMethods> locks;
+    private final Set<String> checked = ConcurrentHashMap.newKeySet();
 
     public StartupChecks(
             ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs, ObjectProvider<LockMethods> locks) {
-        this.locks = locks;
         this.beans = beans;
         this.jobs = jobs;
+        this.locks = locks;
     }
 
     /** After the proxy is made, and before Spring schedules its methods. */
@@ -52,6 +55,7 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         for (GuardedMethod method : methodsOf(bean)) {
+            checked.add(name);
             // Asking again for a scheduled prototype would schedule one more.
             declare(name, method, () -> method.isScheduled() ? bean : beans.getBean(name));
             method.annotation(SingleInstance.class)
@@ -64,8 +68,12 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     @Override
     public void afterSingletonsInstantiated() {
         for (String name : beans.getBeanDefinitionNames()) {
-            if (!beans.containsSingleton(name) && !beans.getBeanDefinition(name).isAbstract()) {
+            Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
+            if (bean == null && !beans.getBeanDefinition(name).isAbstract()) {
                 declareLazyBean(name);
+            } else if (bean != null && !checked.contains(name)) {
+                // A post-processor needed it, so it was made before we were listening, and perhaps before proxies were.
+                postProcessAfterInitialization(bean, name);
             }
         }
         JobMethods declared = jobs.getObject();
@@ -110,8 +118,7 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
         method.refuseIf(
                 !method.isAdvised(beans.getSingleton(name), aspect),
                 "bean " + quote(name) + " has no proxy that intercepts it",
-                "Leave spring.aop.auto on, and put the annotation on the bean's own method, not on one that it "
-                        + "implements or overrides. Composed annotations may be two levels deep.");
+                "Leave spring.aop.auto on, and let no post-processor depend on the bean.");
         method.refuseIf(
                 method.isScheduled(),
                 "bean " + quote(name) + " is in a circular reference, so Spring would schedule it without its proxy",

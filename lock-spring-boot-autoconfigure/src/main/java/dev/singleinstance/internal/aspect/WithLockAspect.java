@@ -25,8 +25,6 @@ import org.springframework.util.ReflectionUtils;
 @Order(Ordered.HIGHEST_PRECEDENCE + 1001)
 public final class WithLockAspect {
 
-    private static final String MARK = "@dev.singleinstance.WithLock *";
-
     private final LockMethods methods;
     private final LockManager locks;
     private final Timekeeper time;
@@ -37,9 +35,8 @@ public final class WithLockAspect {
         this.time = time;
     }
 
-    /** Matches the annotation itself, and composed annotations two levels deep. */
-    @Around("execution(" + MARK + " *(..)) || execution(@(" + MARK + ") * *(..)) || execution(@(@(" + MARK
-            + ") *) * *(..))")
+    /** {@link AspectAdvisor} does the matching. */
+    @Around("@annotation(dev.singleinstance.WithLock)")
     public @Nullable Object guard(ProceedingJoinPoint call) throws Throwable {
         GuardedMethod method = GuardedMethod.of(ExposeInvocationInterceptor.currentInvocation());
         LockMethods.Terms terms = methods.termsOf(method);

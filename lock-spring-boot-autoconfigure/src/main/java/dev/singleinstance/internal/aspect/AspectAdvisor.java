@@ -2,23 +2,25 @@ package dev.singleinstance.internal.aspect;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ClassFilter;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.aspectj.annotation.AspectMetadata;
 import org.springframework.aop.aspectj.annotation.MetadataAwareAspectInstanceFactory;
 import org.springframework.aop.aspectj.annotation.ReflectiveAspectJAdvisorFactory;
-import org.springframework.aop.support.ComposablePointcut;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.core.annotation.OrderUtils;
 
 /**
- * Applies one of our aspects, but shows its pointcut only the classes that have a guarded method. As a bean, the aspect
- * would have AspectJ examine every method of every bean, which slows the start of a large application by half.
+ * Applies one of our aspects to the methods on which Spring finds its annotation: directly, composed or inherited, as it
+ * finds {@code @Scheduled}. As a bean, the aspect would see only the first kind, and AspectJ would examine every method of
+ * every bean for it, which slows the start of a large application by half.
  */
-public final class NarrowAdvisor {
+public final class AspectAdvisor {
 
     /** Advisors are made before all other beans, so the aspect itself has to wait for its first call. */
     private record LazyAspect(Class<?> type, Supplier<?> instance) implements MetadataAwareAspectInstanceFactory {
@@ -49,9 +51,9 @@ public final class NarrowAdvisor {
         }
     }
 
-    private NarrowAdvisor() {}
+    private AspectAdvisor() {}
 
-    public static <A> PointcutAdvisor of(Class<A> type, Supplier<A> aspect) {
+    public static <A> PointcutAdvisor of(Class<? extends Annotation> annotation, Class<A> type, Supplier<A> aspect) {
         // Without a lock, which a thread could hold while it waits for Spring's. An aspect made twice does no harm.
         AtomicReference<@Nullable A> made = new AtomicReference<>();
         LazyAspect factory = new LazyAspect(type, () -> {
@@ -60,12 +62,20 @@ public final class NarrowAdvisor {
             }
             return requireNonNull(made.get());
         });
-        PointcutAdvisor wide = (PointcutAdvisor)
-                new ReflectiveAspectJAdvisorFactory().getAdvisors(factory).get(0);
-        ClassFilter guarded = candidate -> !GuardedMethod.allOf(candidate).isEmpty();
-        DefaultPointcutAdvisor narrow = new DefaultPointcutAdvisor(
-                new ComposablePointcut(guarded).intersection(wide.getPointcut()), wide.getAdvice());
-        narrow.setOrder(factory.getOrder());
-        return narrow;
+        StaticMethodMatcherPointcut guarded = new StaticMethodMatcherPointcut() {
+            @Override
+            public boolean matches(Method method, Class<?> target) {
+                return GuardedMethod.of(target, method).annotation(annotation).isPresent();
+            }
+        };
+        guarded.setClassFilter(candidate -> !GuardedMethod.allOf(candidate).isEmpty());
+        DefaultPointcutAdvisor advisor = new DefaultPointcutAdvisor(
+                guarded,
+                new ReflectiveAspectJAdvisorFactory()
+                        .getAdvisors(factory)
+                        .get(0)
+                        .getAdvice());
+        advisor.setOrder(factory.getOrder());
+        return advisor;
     }
 }
