@@ -49,6 +49,27 @@ class IsolationTest {
     }
 
     @Test
+    void aLockIsNoPartOfTheApplicationsRedisTransaction() {
+        try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT);
+                TestApp app = new TestApp().on(server).start()) {
+            var factory = app.bean(RedisConnectionFactory.class);
+            @SuppressWarnings("unchecked")
+            var shared =
+                    (RedisAsyncCommands<byte[], byte[]>) factory.getConnection().getNativeConnection();
+            assertThat(shared.multi().toCompletableFuture())
+                    .succeedsWithin(LONGER)
+                    .isEqualTo("OK");
+
+            Lease lease = app.tryAcquire("a").orElseThrow();
+            assertThat(server.commands().exists("lock:a")).isOne();
+            lease.close();
+
+            assertThat(server.commands().exists("lock:a")).isZero();
+            assertThat(shared.exec().toCompletableFuture().join().size()).isZero();
+        }
+    }
+
+    @Test
     void aSlowOrThrowingLossActionDelaysNothing() {
         CountDownLatch end = new CountDownLatch(1);
         try (SystemTimekeeper time = new SystemTimekeeper();

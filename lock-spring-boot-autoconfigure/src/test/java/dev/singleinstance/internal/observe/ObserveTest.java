@@ -10,6 +10,12 @@ import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.autoconfigure.ObserveAutoConfiguration;
+import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.Job;
+import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.store.memory.MemoryStore;
+import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.ManualTime;
 import dev.singleinstance.testing.Probe;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
@@ -120,6 +126,25 @@ class ObserveTest {
                             .count())
                     .isEqualTo(2);
         }
+    }
+
+    @Test
+    void latenessRunsFromTheTickToTheStart() {
+        ManualTime time = new ManualTime();
+        MeterRegistry meters = new SimpleMeterRegistry();
+        Core core = Core.on(new MemoryStore(time), time, "a");
+        core.jobs().addListener(new JobMeters(meters));
+        Job job = core.job("job", 30_000);
+        time.jump(1234);
+
+        job.start(new Firing(Trigger.CRON, ManualTime.START, again -> {}))
+                .orElseThrow()
+                .finish(null);
+        job.start(Firing.direct()).orElseThrow().finish(null);
+
+        var lateness = meters.get("lock.job.lateness").timer();
+        assertThat(lateness.count()).isOne();
+        assertThat(lateness.totalTime(TimeUnit.MILLISECONDS)).isEqualTo(1234);
     }
 
     @Test
