@@ -21,8 +21,7 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
     private final ScheduledExecutorService watchdog =
             new ScheduledThreadPoolExecutor(1, daemons("lock-watchdog"), new DiscardPolicy());
 
-    // Unbounded, so that one slow task never delays another. Once closed, the caller does the work: a stage may wait
-    // for it.
+    /** Unbounded, so that one slow task never delays another. Once closed, the caller does the work: a stage may wait for it. */
     private final ExecutorService workers = new ThreadPoolExecutor(
             0,
             Integer.MAX_VALUE,

@@ -34,7 +34,11 @@ interface OperatorClauses extends TwoInstances {
         assertThat(second().store().lockNames(1000).join().names()).contains(name);
         assertThat(state.waiters()).isOne();
         assertThat(state.holders()).singleElement().satisfies(holder -> {
-            assertThat(List.of(holder.instance(), holder.mode(), holder.from(), holder.to()))
+            assertThat(List.of(
+                            holder.instance(),
+                            holder.scope().mode(),
+                            holder.scope().from(),
+                            holder.scope().to()))
                     .isEqualTo(List.of(Optional.of("test"), LockMode.SHARED, -5L, Long.MAX_VALUE));
             assertThat(holder.timeLeft()).isBetween(Duration.ofSeconds(20), Duration.ofSeconds(30));
         });

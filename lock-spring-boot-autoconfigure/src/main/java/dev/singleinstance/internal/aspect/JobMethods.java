@@ -45,10 +45,10 @@ public final class JobMethods implements JobLookup {
     private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
 
     public JobMethods(Environment environment, JobOverrides overrides, Supplier<Jobs> jobs, Timekeeper time) {
-        this.time = time;
         this.environment = environment;
         this.overrides = overrides;
         this.jobs = jobs;
+        this.time = time;
     }
 
     @Override
@@ -80,7 +80,7 @@ public final class JobMethods implements JobLookup {
     }
 
     Job job(GuardedMethod method) {
-        return jobs.get().job(settingsOf(method));
+        return jobs.get().job(settings.computeIfAbsent(method, this::read));
     }
 
     /** Checks a bean's method. The instances of one prototype bean are one job. */
@@ -113,10 +113,6 @@ public final class JobMethods implements JobLookup {
 
     List<String> unusedOverrides() {
         return overrides.unused();
-    }
-
-    private JobSettings settingsOf(GuardedMethod method) {
-        return settings.computeIfAbsent(method, this::read);
     }
 
     private JobSettings read(GuardedMethod method) {

@@ -32,10 +32,10 @@ public final class Firing {
     }
 
     Firing(Trigger trigger, @Nullable Instant tick, Consumer<Firing> dispatcher, @Nullable RecordedRun repeats) {
-        this.repeats = repeats;
         this.trigger = trigger;
         this.tick = tick;
         this.dispatcher = dispatcher;
+        this.repeats = repeats;
     }
 
     public static Firing direct() {

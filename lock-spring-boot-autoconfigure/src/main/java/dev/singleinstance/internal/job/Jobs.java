@@ -71,18 +71,6 @@ public final class Jobs {
         active.open();
     }
 
-    private synchronized Job declare(JobSettings settings) {
-        Job job = byName.get(settings.request().name());
-        if (job == null) {
-            job = new Job(settings, services);
-            byName.put(job.name(), job);
-            for (JobListener listener : services.listeners()) {
-                listener.declared(job);
-            }
-        }
-        return job;
-    }
-
     public void refuseTicks() {
         active.refuseTicks();
     }
@@ -102,5 +90,17 @@ public final class Jobs {
             active.cutShort();
             Thread.currentThread().interrupt();
         }
+    }
+
+    private synchronized Job declare(JobSettings settings) {
+        Job job = byName.get(settings.request().name());
+        if (job == null) {
+            job = new Job(settings, services);
+            byName.put(job.name(), job);
+            for (JobListener listener : services.listeners()) {
+                listener.declared(job);
+            }
+        }
+        return job;
     }
 }

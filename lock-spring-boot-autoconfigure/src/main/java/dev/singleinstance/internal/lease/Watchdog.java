@@ -32,9 +32,9 @@ final class Watchdog {
     private final AtomicBoolean sweepPlanned = new AtomicBoolean();
 
     Watchdog(StoreCalls calls, Timekeeper time, Consumer<Boolean> renewalEnded) {
-        this.renewalEnded = renewalEnded;
         this.calls = calls;
         this.time = time;
+        this.renewalEnded = renewalEnded;
     }
 
     void watch(HeldLease lease) {

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.observe;
 
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.store.LockState;
+import dev.singleinstance.internal.store.Scope;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -65,10 +66,11 @@ final class Json {
     }
 
     private static Json holder(LockState.Holder holder) {
+        Scope scope = holder.scope();
         Json json = of("instance", holder.instance().orElse("(another program)"))
-                .and("mode", holder.mode().name().toLowerCase(Locale.ROOT));
-        if (holder.from() != Long.MIN_VALUE || holder.to() != Long.MAX_VALUE) {
-            json.and("from", holder.from()).and("to", holder.to());
+                .and("mode", scope.mode().name().toLowerCase(Locale.ROOT));
+        if (!scope.isWholeName()) {
+            json.and("from", scope.from()).and("to", scope.to());
         }
         return json.and("millisLeft", Optional.of(holder.timeLeft().toMillis()).filter(millis -> millis >= 0))
                 .and("digest", holder.digest());

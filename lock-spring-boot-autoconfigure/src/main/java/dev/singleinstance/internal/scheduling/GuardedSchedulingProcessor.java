@@ -36,8 +36,8 @@ public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPos
 
     private GuardedSchedulingProcessor(GuardedRegistrar registrar, ObjectProvider<JobLookup> jobs) {
         super(registrar);
-        this.jobs = jobs;
         this.registrar = registrar;
+        this.jobs = jobs;
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.singleinstance.internal.store;
 
-import dev.singleinstance.LockMode;
 import dev.singleinstance.LockRequest;
 import java.time.Duration;
 import java.util.UUID;
@@ -44,26 +43,12 @@ public final class Claim {
         return ttl;
     }
 
-    /** Whether it conflicts with every other claim on its name. */
-    public boolean excludesAll() {
-        return request.mode() == LockMode.EXCLUSIVE
-                && request.from() == Long.MIN_VALUE
-                && request.to() == Long.MAX_VALUE;
+    public Scope scope() {
+        return Scope.of(request);
     }
 
-    public boolean conflictsWith(Claim other) {
-        return conflict(request, other.request);
-    }
-
-    /** For two requests on one name. */
-    public static boolean conflict(LockRequest one, LockRequest other) {
-        return (one.mode() == LockMode.EXCLUSIVE || other.mode() == LockMode.EXCLUSIVE)
-                && one.from() <= other.to()
-                && other.from() <= one.to();
-    }
-
-    /** A store's note that it keeps this claim in a list with others, or has tried to. */
-    public boolean isListed() {
+    /** False until a store tries to put this claim in a list with others, or finds that a waiter has. */
+    public boolean mayBeListed() {
         return listed;
     }
 

@@ -1,6 +1,5 @@
 package dev.singleinstance.internal.store;
 
-import dev.singleinstance.LockMode;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +17,10 @@ public record LockState(List<Holder> holders, long waiters) {
      * @param timeLeft negative if the key never expires
      * @param digest stands for this grant and no other, and cannot be turned back into its token
      */
-    public record Holder(
-            Optional<String> instance, LockMode mode, long from, long to, Duration timeLeft, String digest) {}
+    public record Holder(Optional<String> instance, Scope scope, Duration timeLeft, String digest) {
+
+        public static Holder of(String token, Scope scope, Duration timeLeft) {
+            return new Holder(Tokens.instanceOf(token), scope, timeLeft, Tokens.digestOf(token));
+        }
+    }
 }

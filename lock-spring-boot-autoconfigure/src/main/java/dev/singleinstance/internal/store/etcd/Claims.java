@@ -25,9 +25,8 @@ final class Claims {
     /** Looks first, so that a busy lock costs no write and bars nobody. */
     CompletableFuture<Boolean> acquire(Etcd etcd, Ticket ticket) {
         Claim claim = ticket.claim();
-        if (claim.isListed()) {
-            // The first attempt's write or its withdrawal may still land, so no answer about this claim could be
-            // trusted.
+        if (claim.mayBeListed()) {
+            // The first attempt's write or withdrawal may still land, so no answer about this claim can be trusted.
             return failedFuture(Status.ABORTED
                     .withDescription("the connection to etcd broke during the request")
                     .asRuntimeException());
@@ -72,7 +71,7 @@ final class Claims {
 
     CompletableFuture<?> release(Etcd etcd, Ticket ticket) {
         CompletableFuture<Boolean> waited =
-                ticket.claim().isListed() ? etcd.revoke(ticket.waitingLease()) : completedFuture(false);
+                ticket.claim().mayBeListed() ? etcd.revoke(ticket.waitingLease()) : completedFuture(false);
         return etcd.revoke(ticket.holdingLease()).thenCombine(waited, (one, other) -> true);
     }
 

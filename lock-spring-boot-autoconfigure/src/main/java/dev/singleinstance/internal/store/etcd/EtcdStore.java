@@ -2,7 +2,6 @@ package dev.singleinstance.internal.store.etcd;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
@@ -120,8 +119,7 @@ public final class EtcdStore implements LockStore {
                         .filter(holder -> Tokens.digestOf(holder.token()).equals(digest))
                         .findAny()
 
-                        // The first in line may be moving from its waiting lease to its holding one, whose id differs
-                        // in the last bit.
+                        // It may be moving from its waiting lease to its holding one, whose id differs in the last bit.
                         .map(holder -> etcd.revoke(holder.lease())
                                 .thenCombine(etcd.revoke(holder.lease() ^ 1), Boolean::logicalOr))
                         .orElseGet(() -> completedFuture(false))));
@@ -133,15 +131,8 @@ public final class EtcdStore implements LockStore {
     }
 
     private static CompletableFuture<LockState.Holder> describe(Etcd etcd, Line.Entry holder) {
-        LockRequest request = holder.request();
         return etcd.timeLeft(holder.lease())
-                .thenApply(left -> new LockState.Holder(
-                        Tokens.instanceOf(holder.token()),
-                        request.mode(),
-                        request.from(),
-                        request.to(),
-                        left,
-                        Tokens.digestOf(holder.token())));
+                .thenApply(left -> LockState.Holder.of(holder.token(), holder.scope(), left));
     }
 
     private <T> CompletableFuture<T> step(Function<Etcd, CompletableFuture<T>> calls) {

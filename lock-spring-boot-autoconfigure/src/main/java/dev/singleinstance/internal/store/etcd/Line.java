@@ -1,9 +1,9 @@
 package dev.singleinstance.internal.store.etcd;
 
 import dev.singleinstance.LockMode;
-import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.Scope;
 import io.etcd.jetcd.api.KeyValue;
 import io.etcd.jetcd.api.RangeResponse;
 import java.util.Comparator;
@@ -15,24 +15,22 @@ import java.util.stream.IntStream;
 record Line(List<Entry> entries, long revision) {
 
     /** A key, whose value is the claim's mode, range and token. */
-    record Entry(String key, long arrival, long lastWrite, long lease, LockRequest request, String token) {
+    record Entry(String key, long arrival, long lastWrite, long lease, Scope scope, String token) {
 
         static String valueOf(Claim claim) {
-            LockRequest request = claim.request();
-            return request.mode() + " " + request.from() + " " + request.to() + " " + claim.token();
+            Scope scope = claim.scope();
+            return scope.mode() + " " + scope.from() + " " + scope.to() + " " + claim.token();
         }
 
         static Entry of(KeyValue stored) {
             String[] words = stored.getValue().toStringUtf8().split(" ", 4);
-            LockRequest whole = LockMode.valueOf(words[0]) == LockMode.SHARED
-                    ? LockRequest.shared("entry")
-                    : LockRequest.exclusive("entry");
+
             return new Entry(
                     stored.getKey().toStringUtf8(),
                     stored.getCreateRevision(),
                     stored.getModRevision(),
                     stored.getLease(),
-                    whole.withRange(Long.parseLong(words[1]), Long.parseLong(words[2])),
+                    new Scope(LockMode.valueOf(words[0]), Long.parseLong(words[1]), Long.parseLong(words[2])),
                     words[3]);
         }
     }
@@ -54,12 +52,12 @@ record Line(List<Entry> entries, long revision) {
 
     /** The last of those in the claim's way, so that each release wakes as few as it can. A newcomer stands at the end. */
     Optional<Entry> blockerOf(Claim claim) {
-        return blockerBefore(entryOf(claim).map(entries::indexOf).orElse(entries.size()), claim.request());
+        return blockerBefore(entryOf(claim).map(entries::indexOf).orElse(entries.size()), claim.scope());
     }
 
     List<Entry> holders() {
         return IntStream.range(0, entries.size())
-                .filter(i -> blockerBefore(i, entries.get(i).request()).isEmpty())
+                .filter(i -> blockerBefore(i, entries.get(i).scope()).isEmpty())
                 .mapToObj(entries::get)
                 .toList();
     }
@@ -69,9 +67,9 @@ record Line(List<Entry> entries, long revision) {
                 && entries.size() - holders().size() >= LockStore.MAX_WAITERS;
     }
 
-    private Optional<Entry> blockerBefore(int position, LockRequest request) {
+    private Optional<Entry> blockerBefore(int position, Scope scope) {
         for (int i = position - 1; i >= 0; i--) {
-            if (Claim.conflict(request, entries.get(i).request())) {
+            if (scope.conflictsWith(entries.get(i).scope())) {
                 return Optional.of(entries.get(i));
             }
         }

@@ -38,13 +38,10 @@ final class Ledger {
         return new LockState(
                 holders.stream()
                         .limit(LockState.MAX_HOLDERS)
-                        .map(claim -> new LockState.Holder(
-                                Tokens.instanceOf(claim.token()),
-                                claim.request().mode(),
-                                claim.request().from(),
-                                claim.request().to(),
-                                Duration.ofNanos(requireNonNull(expiries.get(claim)) - now),
-                                Tokens.digestOf(claim.token())))
+                        .map(claim -> LockState.Holder.of(
+                                claim.token(),
+                                claim.scope(),
+                                Duration.ofNanos(requireNonNull(expiries.get(claim)) - now)))
                         .toList(),
                 waiters.size());
     }
@@ -133,13 +130,13 @@ final class Ledger {
                 waiter.getValue().handOver();
                 queue.remove();
             }
-            if (claim.excludesAll()) {
+            if (claim.scope().excludesAll()) {
                 return;
             }
         }
     }
 
     private static boolean conflicts(Claim claim, Collection<Claim> others) {
-        return others.stream().anyMatch(claim::conflictsWith);
+        return others.stream().map(Claim::scope).anyMatch(claim.scope()::conflictsWith);
     }
 }

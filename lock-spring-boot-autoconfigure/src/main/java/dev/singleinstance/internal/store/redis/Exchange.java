@@ -7,7 +7,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +22,7 @@ final class Exchange {
     private @Nullable Node usedNode;
     private @Nullable Link used;
     private long repliesBefore;
-    private @Nullable Consumer<Exchange> undo;
+    private @Nullable Function<Exchange, CompletableFuture<?>> undo;
 
     private Exchange(Topology topology, String key, Lane lane) {
         this.topology = topology;
@@ -68,7 +67,7 @@ final class Exchange {
     }
 
     /** If the caller gives up, sends these commands on the same connection, where they cannot overtake the step's own. */
-    synchronized void ifAbandoned(Consumer<Exchange> undo) {
+    synchronized void ifAbandoned(Function<Exchange, CompletableFuture<?>> undo) {
         this.undo = undo;
         if (abandoned) {
             sendUndo();
@@ -116,7 +115,8 @@ final class Exchange {
     private void sendUndo() {
         Link link = used;
         if (undo != null && link != null) {
-            undo.accept(new Exchange(new Topology.Single(new Node(any -> completedFuture(link))), key, lane));
+            var unused =
+                    undo.apply(new Exchange(new Topology.Single(new Node(any -> completedFuture(link))), key, lane));
         }
     }
 }

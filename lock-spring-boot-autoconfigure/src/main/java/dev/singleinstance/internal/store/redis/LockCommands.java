@@ -4,9 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.LockMode;
-import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.Scope;
 import dev.singleinstance.internal.store.Standing;
 import java.time.Duration;
 import java.util.List;
@@ -41,15 +41,16 @@ final class LockCommands {
     }
 
     CompletableFuture<Boolean> acquire(Exchange redis, Claim claim) {
-        return claim.excludesAll()
+        return claim.scope().excludesAll()
                 ? setIfAbsent(redis, claim)
                 : take(redis, claim, Duration.ZERO, NO_ADDRESS).thenApply(Reply::applied);
     }
 
     /** The address is asked for only if the claim may have to wait. */
     CompletableFuture<Standing> queue(Exchange redis, Claim claim, Duration patience, Supplier<String> address) {
-        CompletableFuture<Boolean> bare =
-                claim.excludesAll() && !claim.isListed() ? setIfAbsent(redis, claim) : completedFuture(false);
+        CompletableFuture<Boolean> bare = claim.scope().excludesAll() && !claim.mayBeListed()
+                ? setIfAbsent(redis, claim)
+                : completedFuture(false);
         return bare.thenCompose(granted -> granted
                 ? completedFuture(Standing.GRANTED)
                 : take(redis, claim, patience, address.get()).thenApply(reply -> switch ((int) reply.number()) {
@@ -102,14 +103,14 @@ final class LockCommands {
 
     private CompletableFuture<Reply> take(Exchange redis, Claim claim, Duration patience, String address) {
         claim.markListed();
-        LockRequest request = claim.request();
+        Scope scope = claim.scope();
         return inLedger(
                 redis,
                 claim,
                 TAKE,
-                request.mode() == LockMode.SHARED ? "S" : "X",
-                digits(request.from()),
-                digits(request.to()),
+                scope.mode() == LockMode.SHARED ? "S" : "X",
+                digits(scope.from()),
+                digits(scope.to()),
                 millis(claim.ttl()),
                 millis(patience),
                 address,
@@ -123,7 +124,7 @@ final class LockCommands {
             Function<String, CompletableFuture<Boolean>> bare,
             Script script,
             String... arguments) {
-        if (claim.isListed()) {
+        if (claim.mayBeListed()) {
             return inLedger(redis, claim, script, arguments).thenApply(Reply::applied);
         }
         String key = keys.lock(claim.name());

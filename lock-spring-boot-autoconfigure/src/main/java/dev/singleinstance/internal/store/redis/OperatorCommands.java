@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.LockMode;
 import dev.singleinstance.internal.store.LockState;
+import dev.singleinstance.internal.store.Scope;
 import dev.singleinstance.internal.store.Tokens;
 import java.time.Duration;
 import java.util.List;
@@ -19,6 +20,7 @@ final class OperatorCommands {
     private static final Script INSPECT = new Script("layout", "ledger", "inspect");
     private static final Script EVICT = new Script("layout", "ledger", "evict");
     private static final int FIELDS_PER_HOLDER = 6;
+    private static final long KEY_GONE = -2;
 
     /** With COUNT 1000, this bounds the work that one request can cause on a server that is full of other keys. */
     private static final int MAX_PAGES = 50;
@@ -44,20 +46,10 @@ final class OperatorCommands {
                     if (value.isEmpty()) {
                         return completedFuture(List.of());
                     }
-                    if (value.get().equals(LockCommands.MARKER)) {
-                        return INSPECT.run(redis, keys.ledger(name), "", "", Integer.toString(LockState.MAX_HOLDERS))
-                                .thenApply(OperatorCommands::listed);
-                    }
-                    return redis.send("PTTL", key)
-                            .thenApply(left -> left.number() == -2
-                                    ? List.of()
-                                    : List.of(new LockState.Holder(
-                                            Tokens.instanceOf(value.get()),
-                                            LockMode.EXCLUSIVE,
-                                            Long.MIN_VALUE,
-                                            Long.MAX_VALUE,
-                                            Duration.ofMillis(left.number()),
-                                            digest.text().orElseGet(() -> Tokens.digestOf(value.get())))));
+                    return value.get().equals(LockCommands.MARKER)
+                            ? INSPECT.run(redis, keys.ledger(name), "", "", Integer.toString(LockState.MAX_HOLDERS))
+                                    .thenApply(OperatorCommands::listed)
+                            : redis.send("PTTL", key).thenApply(left -> bare(value.get(), digest, left.number()));
                 }));
         return holders.thenCombine(
                 optional(redis.send("HGET", keys.ledger(name).get(3), "waiters")),
@@ -115,14 +107,25 @@ final class OperatorCommands {
                 : failedFuture(failure));
     }
 
+    private static List<LockState.Holder> bare(String token, Reply digest, long millisLeft) {
+        return millisLeft == KEY_GONE
+                ? List.of()
+                : List.of(new LockState.Holder(
+                        Tokens.instanceOf(token),
+                        Scope.ALL,
+                        Duration.ofMillis(millisLeft),
+                        digest.text().orElseGet(() -> Tokens.digestOf(token))));
+    }
+
     private static List<LockState.Holder> listed(Reply reply) {
         return IntStream.range(0, reply.values().size() / FIELDS_PER_HOLDER)
                 .mapToObj(i -> reply.values().subList(i * FIELDS_PER_HOLDER, (i + 1) * FIELDS_PER_HOLDER))
                 .map(fields -> new LockState.Holder(
                         Tokens.instanceOf(fields.get(0)),
-                        fields.get(1).equals("S") ? LockMode.SHARED : LockMode.EXCLUSIVE,
-                        LockCommands.bound(fields.get(2)),
-                        LockCommands.bound(fields.get(3)),
+                        new Scope(
+                                fields.get(1).equals("S") ? LockMode.SHARED : LockMode.EXCLUSIVE,
+                                LockCommands.bound(fields.get(2)),
+                                LockCommands.bound(fields.get(3))),
                         Duration.ofMillis(Long.parseLong(fields.get(4))),
                         fields.get(5)))
                 .toList();

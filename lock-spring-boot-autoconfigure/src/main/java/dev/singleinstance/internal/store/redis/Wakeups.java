@@ -62,7 +62,7 @@ final class Wakeups {
     }
 
     void forget(Claim claim) {
-        if (claim.isListed() && waiters.remove(idOf(claim)) != null) {
+        if (claim.mayBeListed() && waiters.remove(idOf(claim)) != null) {
             count(claim, -1);
         }
     }

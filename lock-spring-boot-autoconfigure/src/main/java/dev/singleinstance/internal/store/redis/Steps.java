@@ -1,0 +1,61 @@
+package dev.singleinstance.internal.store.redis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Starts each step on its key's node, and on the connection that suits {@code lock.redis.min-replicas}. */
+record Steps(Topology topology, int minReplicas) {
+
+    <T> CompletableFuture<T> plain(String key, Function<Exchange, CompletableFuture<T>> step) {
+        return Exchange.run(topology, key, Lane.COMMANDS, step);
+    }
+
+    /** A step whose success counts only once the replicas have it. */
+    <T> CompletableFuture<T> confirmed(
+            String key, Predicate<T> isSuccess, Function<Exchange, CompletableFuture<T>> step) {
+        if (minReplicas == 0) {
+            return plain(key, step);
+        }
+        return Exchange.run(
+                topology,
+                key,
+                Lane.CONFIRMED_COMMANDS,
+                redis -> step.apply(redis)
+                        .thenCompose(result -> isSuccess.test(result)
+                                ? redis.confirm(minReplicas).thenApply(confirmed -> result)
+                                : completedFuture(result)));
+    }
+
+    /** A conditional write that is taken back unless the replicas have it. */
+    CompletableFuture<Boolean> confirmedOrUndone(
+            String key,
+            Function<Exchange, CompletableFuture<Boolean>> write,
+            Function<Exchange, CompletableFuture<?>> undo) {
+        if (minReplicas == 0) {
+            return plain(key, write);
+        }
+        return Exchange.run(
+                topology,
+                key,
+                Lane.CONFIRMED_COMMANDS,
+                redis -> write.apply(redis)
+                        .thenCompose(written -> written ? confirmOrUndo(redis, undo) : completedFuture(false)));
+    }
+
+    /** A write is undone only when no repeat of it will follow, which a late undo could take back. */
+    private CompletableFuture<Boolean> confirmOrUndo(Exchange redis, Function<Exchange, CompletableFuture<?>> undo) {
+        redis.ifAbandoned(undo);
+        return redis.confirm(minReplicas)
+                .thenApply(confirmed -> true)
+                .exceptionallyCompose(failure -> Errors.of(failure).isEmpty()
+                        ? failedFuture(failure)
+                        : undo.apply(redis).handle((undone, ignored) -> {
+                            throw new CompletionException(failure);
+                        }));
+    }
+}
