@@ -6,29 +6,31 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 
 /** Immutable {@code key=value} pairs, separated by spaces. Pairs that this release does not know pass through as they are. */
 final class Fields {
 
-    static final Fields NONE = new Fields(Map.of());
+    static final Fields NONE = new Fields(Map.of(), "");
 
     private final Map<String, String> escaped;
+    private final String text;
 
-    private Fields(Map<String, String> escaped) {
+    private Fields(Map<String, String> escaped, String text) {
         this.escaped = escaped;
+        this.text = text;
     }
 
     static Fields parse(String text) {
         Map<String, String> pairs = new LinkedHashMap<>();
-        for (String pair : text.strip().split(" +", -1)) {
+        for (String pair : text.split(" +", -1)) {
             int equals = pair.indexOf('=');
             if (equals < 1) {
                 throw new IllegalArgumentException("it is not made of key=value pairs");
             }
             pairs.put(pair.substring(0, equals), pair.substring(equals + 1));
         }
-        return new Fields(pairs);
+        return new Fields(pairs, text);
     }
 
     Optional<String> get(String key) {
@@ -59,13 +61,13 @@ final class Fields {
                 Text.escape(
                         value.toString(),
                         c -> c == '%' || c == '|' || Character.isWhitespace(c) || Character.isISOControl(c)));
-        return new Fields(pairs);
+        StringJoiner joined = new StringJoiner(" ");
+        pairs.forEach((name, escapedValue) -> joined.add(name + "=" + escapedValue));
+        return new Fields(pairs, joined.toString());
     }
 
     @Override
     public String toString() {
-        return escaped.entrySet().stream()
-                .map(pair -> pair.getKey() + "=" + pair.getValue())
-                .collect(Collectors.joining(" "));
+        return text;
     }
 }

@@ -23,6 +23,9 @@ public final class JobRecord {
     private static final String SINCE = "since";
     private static final Pattern INSTANTS = Pattern.compile("cron|rate\\..*|ended|since|success|tick|start|end");
 
+    static final JobRecord EMPTY =
+            new JobRecord(null, Fields.NONE.with("v", VERSION).with("rev", 0), List.of());
+
     private final @Nullable String stored;
     private final Fields header;
     private final List<RecordedRun> runs;
@@ -33,22 +36,17 @@ public final class JobRecord {
         this.runs = runs;
     }
 
-    static JobRecord empty() {
-        return new JobRecord(null, Fields.NONE.with("v", VERSION).with("rev", 0), List.of());
-    }
-
-    static JobRecord parse(String text) {
-        List<Fields> parts = Stream.of(text.split("\\|", -1)).map(Fields::parse).toList();
-        if (!parts.get(0).has("v", VERSION)) {
+    /** Takes from an earlier record the runs that have not changed, since checking them is most of a firing's work. */
+    static JobRecord parse(String text, JobRecord earlier) {
+        List<String> parts = Stream.of(text.split("\\|", -1)).map(String::strip).toList();
+        Fields header = Fields.parse(parts.get(0));
+        if (!header.has("v", VERSION)) {
             throw new IllegalArgumentException("its format is not version " + VERSION);
         }
-        // A damaged field fails here, and not halfway through a run.
-        for (Fields part : parts) {
-            List.of("rev", "rerun").forEach(part::number);
-            part.keys().stream().filter(INSTANTS.asMatchPredicate()).forEach(part::instant);
-        }
         return new JobRecord(
-                text, parts.get(0), parts.stream().skip(1).map(RecordedRun::new).toList());
+                text,
+                checked(header),
+                parts.stream().skip(1).map(earlier::runFrom).toList());
     }
 
     public List<RecordedRun> runs() {
@@ -172,6 +170,20 @@ public final class JobRecord {
                 .map(description -> new JobRecord(
                         stored, header.with("schedule", description).with(SINCE, millis(now)), runs))
                 .orElse(this);
+    }
+
+    private RecordedRun runFrom(String text) {
+        return runs.stream()
+                .filter(run -> run.fields().toString().equals(text))
+                .findAny()
+                .orElseGet(() -> new RecordedRun(checked(Fields.parse(text))));
+    }
+
+    /** A damaged field fails here, and not halfway through a run. */
+    private static Fields checked(Fields part) {
+        List.of("rev", "rerun").forEach(part::number);
+        part.keys().stream().filter(INSTANTS.asMatchPredicate()).forEach(part::instant);
+        return part;
     }
 
     private Fields restartingDelay(Fields next, Instant now) {

@@ -14,7 +14,7 @@ final class Records {
 
     private final String job;
     private final StoreCalls calls;
-    private volatile Optional<Instant> lastSuccess = Optional.empty();
+    private volatile Optional<JobRecord> lastSeen = Optional.empty();
 
     Records(String job, StoreCalls calls) {
         this.job = job;
@@ -28,7 +28,8 @@ final class Records {
     /** Throws {@link IllegalStateException} for a record that cannot be read, which is never overwritten. */
     JobRecord parse(Optional<String> text) {
         try {
-            return noted(text.map(JobRecord::parse).orElseGet(JobRecord::empty));
+            return noted(text.map(stored -> JobRecord.parse(stored, lastSeen.orElse(JobRecord.EMPTY)))
+                    .orElse(JobRecord.EMPTY));
         } catch (IllegalArgumentException | DateTimeException e) {
             throw new IllegalStateException(
                     "Job " + quote(job) + " cannot run: its record is unreadable (" + e.getMessage()
@@ -58,11 +59,11 @@ final class Records {
 
     /** As last seen in the store: the epoch if the job has never succeeded, and empty if it has not been read yet. */
     Optional<Instant> lastSuccess() {
-        return lastSuccess;
+        return lastSeen.map(record -> record.lastSuccess().orElse(Instant.EPOCH));
     }
 
     private JobRecord noted(JobRecord record) {
-        lastSuccess = Optional.of(record.lastSuccess().orElse(Instant.EPOCH));
+        lastSeen = Optional.of(record);
         return record;
     }
 }
