@@ -31,16 +31,20 @@ final class ManyJobs {
                         .limit(3)
                         .toList());
         Map<String, AtomicInteger> wrong = Map.of("ours", new AtomicInteger(), "ShedLock", new AtomicInteger());
-        var results = Samples.interleaved(List.copyOf(fleets.keySet()), 5, (name, warmingUp) -> {
+        Samples.Measurement<String> oneTick = (name, warmingUp) -> {
             // ShedLock's minimum hold would otherwise have to be sat out between the rounds.
-            if (name.equals("ShedLock")) {
-                server.commands().keys("job-lock:*").forEach(server.commands()::del);
+            String[] held = server.commands().keys("job-lock:*").toArray(String[]::new);
+            if (held.length > 0) {
+                server.commands().del(held);
             }
             Map<Integer, Integer> runs = new ConcurrentHashMap<>();
             double lateness = tick(fleets.get(name), JOBS, runs).percentile(0.99);
             wrong.get(name).addAndGet(JOBS - Collections.frequency(runs.values(), 1));
             return lateness;
-        });
+        };
+        // Twice: the first time warms up, and fills each record with its ten runs.
+        Samples.interleaved(List.copyOf(fleets.keySet()), 20, oneTick);
+        var results = Samples.interleaved(List.copyOf(fleets.keySet()), 20, oneTick);
         results.forEach((name, late) -> System.out.printf(
                 "%-9s p99 lateness %s ms; jobs that did not run once: %s%n", name, late.spread(0), wrong.get(name)));
         fleets.values().forEach(fleet -> fleet.forEach(Guard::close));

@@ -1,34 +1,19 @@
 package dev.singleinstance.benchmarks;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
-/** Measurements of one thing. */
+/** Measurements of one thing, in the order of their rounds. */
 final class Samples {
 
+    interface Measurement<T> {
+        double take(T entrant, boolean warmingUp) throws Exception;
+    }
+
     private final List<Double> values = new ArrayList<>();
-
-    synchronized void add(double value) {
-        values.add(value);
-    }
-
-    synchronized double percentile(double share) {
-        Collections.sort(values);
-        return values.get((int) Math.min(values.size() - 1, share * values.size()));
-    }
-
-    double median() {
-        return percentile(0.5);
-    }
-
-    /** The median and the range. */
-    String spread(int decimals) {
-        String number = "%,." + decimals + "f";
-        return (number + " (" + number + " to " + number + ")").formatted(median(), percentile(0), percentile(1));
-    }
 
     /** Runs one round to warm up, then the rounds that count. Each starts with another entrant, so that drift hits all. */
     static <T> Map<T, Samples> interleaved(List<T> entrants, int rounds, Measurement<T> measurement) throws Exception {
@@ -46,7 +31,28 @@ final class Samples {
         return results;
     }
 
-    interface Measurement<T> {
-        double take(T entrant, boolean warmingUp) throws Exception;
+    synchronized void add(double value) {
+        values.add(value);
+    }
+
+    synchronized double percentile(double share) {
+        return values.stream().sorted().toList().get((int) Math.min(values.size() - 1, share * values.size()));
+    }
+
+    double median() {
+        return percentile(0.5);
+    }
+
+    /** Round by round, which cancels what the machine did to both. */
+    Samples over(Samples other) {
+        Samples ratios = new Samples();
+        IntStream.range(0, values.size()).forEach(round -> ratios.add(values.get(round) / other.values.get(round)));
+        return ratios;
+    }
+
+    /** The median and the quartiles. */
+    String spread(int decimals) {
+        String number = "%,." + decimals + "f";
+        return (number + " (" + number + " to " + number + ")").formatted(median(), percentile(0.25), percentile(0.75));
     }
 }

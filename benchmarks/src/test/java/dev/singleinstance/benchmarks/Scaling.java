@@ -51,7 +51,7 @@ final class Scaling {
                     "jobs",
                     Samples.interleaved(
                             List.of(FEW / 5, 2 * FEW),
-                            5,
+                            20,
                             (count, warmingUp) -> ManyJobs.tick(List.of(guard), count, new ConcurrentHashMap<>())
                                             .percentile(1)
                                     * 1000
@@ -70,7 +70,7 @@ final class Scaling {
     }
 
     private static void compare(String what, Consumer<Integer> operation) throws Exception {
-        report(what, Samples.interleaved(List.of(FEW, 10 * FEW), 5, (count, warmingUp) -> {
+        report(what, Samples.interleaved(List.of(FEW, 10 * FEW), 20, (count, warmingUp) -> {
             long start = System.nanoTime();
             IntStream.range(0, OPERATIONS).forEach(i -> operation.accept(count));
             return (System.nanoTime() - start) / 1e3 / OPERATIONS;
@@ -81,7 +81,6 @@ final class Scaling {
         micros.forEach(
                 (count, cost) -> System.out.printf("%,6d %-8s %s microseconds each%n", count, what, cost.spread(0)));
         List<Samples> both = List.copyOf(micros.values());
-        System.out.printf(
-                "       ratio    %.2f%n", both.get(1).median() / both.get(0).median());
+        System.out.printf("       ratio    %s%n", both.get(1).over(both.get(0)).spread(2));
     }
 }

@@ -4,10 +4,12 @@ import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.testing.ChildProcess;
 import dev.singleinstance.testing.RedisServer;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,8 +27,11 @@ final class Startup {
             @org.springframework.scheduling.annotation.EnableScheduling
             public class App {
                 public static void main(String[] args) {
-                    org.springframework.boot.SpringApplication.run(App.class, args);
-                    System.out.println("up after " + java.lang.management.ManagementFactory.getRuntimeMXBean().getUptime() + " ms");
+                    var context = org.springframework.boot.SpringApplication.run(App.class, args);
+                    var jvm = java.lang.management.ManagementFactory.getRuntimeMXBean();
+                    long up = jvm.getUptime();
+                    context.getBean(org.springframework.data.redis.core.StringRedisTemplate.class).hasKey("any");
+                    System.out.println("up after " + up + " ms, used after " + jvm.getUptime() + " ms");
                     Runtime.getRuntime().halt(0);
                 }
             }
@@ -48,22 +53,37 @@ final class Startup {
         Path dir = Files.createTempDirectory("startup-");
         try {
             // Without the peers, which bring auto-configurations of their own.
-            String libraries = Stream.of(System.getProperty("java.class.path").split(java.io.File.pathSeparator, -1))
+            String libraries = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
                     .filter(entry -> Stream.of("redisson", "integration", "shedlock", "grpc", "test-classes")
                             .noneMatch(entry::contains))
-                    .collect(Collectors.joining(java.io.File.pathSeparator));
+                    .collect(Collectors.joining(File.pathSeparator));
             compile(dir, libraries);
-            var results = Samples.interleaved(
-                    List.of("without", "with"),
-                    3,
-                    (mode, warmingUp) -> warmingUp ? 0 : start(dir, libraries, server, mode.equals("with")));
-            results.forEach((mode, millis) -> System.out.printf("%-8s %s ms%n", mode, millis.spread(0)));
-            System.out.printf(
-                    "ratio    %.2f%n",
-                    results.get("with").median() / results.get("without").median());
+            Map<String, Samples> used = Map.of("without", new Samples(), "with", new Samples());
+            var up = Samples.interleaved(List.of("without", "with"), 25, (mode, warmingUp) -> {
+                String output = start(dir, libraries, server, mode.equals("with"));
+                if (!warmingUp) {
+                    used.get(mode).add(millis(output, "used"));
+                }
+                return millis(output, "up");
+            });
+            report("started", up);
+            report("first Redis call", used);
         } finally {
             FileSystemUtils.deleteRecursively(dir);
         }
+    }
+
+    private static void report(String point, Map<String, Samples> millis) {
+        System.out.printf(
+                "%-16s without %s ms, with %s ms, ratio %s%n",
+                point,
+                millis.get("without").spread(0),
+                millis.get("with").spread(0),
+                millis.get("with").over(millis.get("without")).spread(2));
+    }
+
+    private static double millis(String output, String point) {
+        return Double.parseDouble(output.replaceAll("(?s).*" + point + " after (\\d+) ms.*", "$1"));
     }
 
     private static void compile(Path dir, String libraries) throws IOException {
@@ -90,18 +110,18 @@ final class Startup {
         }
     }
 
-    private static double start(Path dir, String libraries, RedisServer server, boolean withUs) {
+    private static String start(Path dir, String libraries, RedisServer server, boolean withUs) {
         ChildProcess jvm = ChildProcess.start(
                 List.of(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-cp",
-                        dir + java.io.File.pathSeparator + libraries,
+                        dir + File.pathSeparator + libraries,
                         "app.App",
                         "--spring.data.redis.url=redis://" + RedisServer.HOST + ":" + server.port(),
                         "--spring.autoconfigure.exclude=" + (withUs ? "" : OURS)),
                 dir.resolve("log"));
-        jvm.awaitOutput("up after");
+        jvm.awaitOutput("used after");
         await().until(() -> !jvm.isAlive());
-        return Double.parseDouble(jvm.output().replaceAll("(?s).*up after (\\d+) ms.*", "$1"));
+        return jvm.output();
     }
 }

@@ -30,7 +30,7 @@ final class Stores {
             stores.put("Redis", cores.at(alone.port()));
             stores.put("Redis, min-replicas=1", cores.at(primary.port(), "lock.redis.min-replicas=1"));
             stores.put("etcd, three members", cores.withoutRedis(etcd.properties(etcd.leader())));
-            Samples.interleaved(List.copyOf(stores.keySet()), 5, (name, warmingUp) -> {
+            Samples.interleaved(List.copyOf(stores.keySet()), 15, (name, warmingUp) -> {
                         Samples millis = new Samples();
                         for (int i = 0; i < OPERATIONS; i++) {
                             long start = System.nanoTime();

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.springframework.dao.DataAccessException;
 
 /** Acquire and release, on names that nobody else wants. */
 final class Throughput {
@@ -21,20 +22,23 @@ final class Throughput {
                 .forEach(library -> clients.put(library, library.connect(server.port(), Duration.ofSeconds(30))));
         AtomicInteger round = new AtomicInteger();
         for (int threads : List.of(16, 1)) {
-            var results = Samples.interleaved(List.of(Library.values()), 5, (library, warmingUp) -> {
+            var results = Samples.interleaved(List.of(Library.values()), 60, (library, warmingUp) -> {
                 round.incrementAndGet();
                 return perSecond(
                         threads,
-                        warmingUp && threads > 1 ? 2500 : 400,
+                        warmingUp && threads > 1 ? 8000 : 200,
                         thread -> clients.get(library)
                                 .locker()
                                 .lock(round.get() + "-" + thread)
                                 .run());
             });
-            double floor = results.get(Library.FLOOR).median();
             results.forEach((library, rate) -> System.out.printf(
-                    "%2d threads  %-18s %s /s, %.2f of the floor%n",
-                    threads, library, rate.spread(0), rate.median() / floor));
+                    "%2d threads  %-18s %s /s, of the floor %s, ours over it %s%n",
+                    threads,
+                    library,
+                    rate.spread(0),
+                    rate.over(results.get(Library.FLOOR)).spread(2),
+                    results.get(Library.OURS).over(rate).spread(2)));
         }
         clients.values().forEach(client -> client.shutdown().run());
     }
@@ -47,7 +51,7 @@ final class Throughput {
                 try {
                     operation.run(thread);
                     done.incrementAndGet();
-                } catch (org.springframework.dao.DataAccessException e) {
+                } catch (DataAccessException e) {
                     System.out.println("A peer's call failed, which spoils one round: " + e.getMessage());
                     return;
                 }
