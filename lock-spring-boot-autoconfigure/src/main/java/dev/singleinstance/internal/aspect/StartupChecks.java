@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.aspect;
 
 import static dev.singleinstance.internal.Text.quote;
+import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.WithLock;
@@ -18,19 +19,21 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.Ordered;
 
 /** Finds every guarded method, and stops start-up for one that would not be guarded. */
-public final class StartupChecks implements BeanPostProcessor, SmartInitializingSingleton, Ordered {
+public final class StartupChecks
+        implements BeanFactoryPostProcessor, BeanPostProcessor, SmartInitializingSingleton, Ordered {
 
     private static final Log log = LogFactory.getLog(StartupChecks.class);
 
     private final ConfigurableListableBeanFactory beans;
     private final ObjectProvider<JobMethods> jobs;
     private final ObjectProvider<LockMethods> locks;
-    private final Set<String> checked = ConcurrentHashMap.newKeySet();
+    private final Set<String> awaitingProxy = ConcurrentHashMap.newKeySet();
 
     public StartupChecks(
             ConfigurableListableBeanFactory beans, ObjectProvider<JobMethods> jobs, ObjectProvider<LockMethods> locks) {
@@ -45,17 +48,25 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
         return LOWEST_PRECEDENCE - 1;
     }
 
+    /** Sees each bean ahead of its proxy, whose creation fails obscurely on a final class, and ahead of all post-processors. */
     @Override
-    public Object postProcessBeforeInitialization(Object bean, String name) {
-        // Ahead of the proxy's creation, which fails obscurely on a final class.
-        methodsOf(bean).forEach(GuardedMethod::checkSignature);
-        return bean;
+    public void postProcessBeanFactory(ConfigurableListableBeanFactory factory) {
+        factory.addBeanPostProcessor(new BeanPostProcessor() {
+            @Override
+            public Object postProcessBeforeInitialization(Object bean, String name) {
+                for (GuardedMethod method : methodsOf(bean)) {
+                    method.checkSignature();
+                    awaitingProxy.add(name);
+                }
+                return bean;
+            }
+        });
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
+        awaitingProxy.remove(name);
         for (GuardedMethod method : methodsOf(bean)) {
-            checked.add(name);
             // Asking again for a scheduled prototype would schedule one more.
             declare(name, method, () -> method.isScheduled() ? bean : beans.getBean(name));
             method.annotation(SingleInstance.class)
@@ -68,12 +79,13 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
     @Override
     public void afterSingletonsInstantiated() {
         for (String name : beans.getBeanDefinitionNames()) {
-            Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
-            if (bean == null && !beans.getBeanDefinition(name).isAbstract()) {
-                declareLazyBean(name);
-            } else if (bean != null && !checked.contains(name)) {
-                // A post-processor needed it, so it was made before we were listening, and perhaps before proxies were.
-                postProcessAfterInitialization(bean, name);
+            if (!beans.containsSingleton(name)) {
+                if (!beans.getBeanDefinition(name).isAbstract()) {
+                    declareLazyBean(name);
+                }
+            } else if (awaitingProxy.contains(name)) {
+                // A post-processor needed it, so it was finished before the proxies' maker was there.
+                postProcessAfterInitialization(requireNonNull(beans.getSingleton(name)), name);
             }
         }
         JobMethods declared = jobs.getObject();
@@ -125,7 +137,7 @@ public final class StartupChecks implements BeanPostProcessor, SmartInitializing
                 "Break the cycle, or mark the injection point @Lazy.");
     }
 
-    private List<GuardedMethod> methodsOf(Object bean) {
+    private static List<GuardedMethod> methodsOf(Object bean) {
         return bean instanceof AopInfrastructureBean
                 ? List.of()
                 : GuardedMethod.allOf(AopProxyUtils.ultimateTargetClass(bean));
