@@ -20,6 +20,7 @@ final class Place implements Waker {
 
     private final Claim claim;
     private final Timekeeper time;
+    private final Duration surelyLasts;
     private final Semaphore woken = new Semaphore(0);
     private final AtomicBoolean handedOver = new AtomicBoolean();
     private long keptAt;
@@ -28,6 +29,8 @@ final class Place implements Waker {
     Place(Claim claim, Timekeeper time) {
         this.claim = claim;
         this.time = time;
+        // Any step on a granted claim leaves it its ttl, even a step whose reply is lost.
+        this.surelyLasts = claim.ttl().compareTo(LASTS) < 0 ? claim.ttl() : LASTS;
         this.keptAt = time.nanoTime();
     }
 
@@ -50,7 +53,7 @@ final class Place implements Waker {
     void kept(long sentAt) {
         // If it lapsed, the check queued the claim anew, and a message may still be on its way for a grant that is
         // over.
-        mayHaveLapsed |= !isWithinHalfOf(LASTS);
+        mayHaveLapsed |= !isFresh();
         keptAt = sentAt;
     }
 
@@ -61,14 +64,13 @@ final class Place implements Waker {
 
     /** A hand-over came after the last check, so it lasts as long as that check made the place last. */
     Optional<Grant> grant() {
-        // No longer than the ttl, which is all that a renewal leaves it, even one whose reply is lost.
-        Duration lasts = claim.ttl().compareTo(LASTS) < 0 ? claim.ttl() : LASTS;
-        return handedOver.getAndSet(false) && !mayHaveLapsed && isWithinHalfOf(lasts)
-                ? Optional.of(new Grant(claim, keptAt, lasts))
+
+        return handedOver.getAndSet(false) && !mayHaveLapsed && isFresh()
+                ? Optional.of(new Grant(claim, keptAt, surelyLasts))
                 : Optional.empty();
     }
 
-    private boolean isWithinHalfOf(Duration span) {
-        return time.nanoTime() - keptAt < span.toNanos() / 2;
+    private boolean isFresh() {
+        return time.nanoTime() - keptAt < surelyLasts.toNanos() / 2;
     }
 }

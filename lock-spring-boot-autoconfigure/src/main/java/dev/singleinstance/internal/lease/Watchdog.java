@@ -65,7 +65,13 @@ final class Watchdog {
         long now = time.nanoTime();
         Map<Duration, List<HeldLease>> due = new HashMap<>();
         for (HeldLease lease : leases) {
-            if (lease.beginRenewal(now)) {
+            if (!lease.beginRenewal(now)) {
+                continue;
+            }
+            if (lease.claim().mayBeListed()) {
+                // No batch takes it, and after a hand-over it has no time to wait for one to say so.
+                renew(lease);
+            } else {
                 due.computeIfAbsent(lease.claim().ttl(), ttl -> new ArrayList<>())
                         .add(lease);
             }

@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** When a waiter takes the store's word that the lock is its own, on a manual clock. */
 class HandOverTest {
@@ -30,6 +32,7 @@ class HandOverTest {
     private final Core peer = Core.on(store, time, "peer");
     private final Lease holder = peer.tryLock("x", 30_000).orElseThrow();
     private final List<LossReason> losses = new ArrayList<>();
+    private Claim waiting;
 
     /** Each action follows one check of the waiter, and stands for the store's messages, which get no further. */
     private Lease waitThrough(long ttlMillis, List<Consumer<Waker>> actions) throws InterruptedException {
@@ -39,7 +42,8 @@ class HandOverTest {
                     if (!method.getName().equals("queue")) {
                         return method.invoke(store, arguments);
                     }
-                    Object answer = store.queue((Claim) arguments[0], (Duration) arguments[1], () -> {});
+                    waiting = (Claim) arguments[0];
+                    Object answer = store.queue(waiting, (Duration) arguments[1], () -> {});
                     if (next.hasNext()) {
                         next.next().accept((Waker) arguments[2]);
                     }
@@ -106,18 +110,23 @@ class HandOverTest {
         assertThat(lease.isHeld()).isTrue();
     }
 
-    @Test
-    void aLateMessageGrantsNothingToAWaiterThatHasQueuedAgain() throws Exception {
+    @ParameterizedTest
+    @CsvSource({"30000, 3000", "1000, 1100"})
+    void aLateMessageGrantsNothingToAWaiterThatHasQueuedAgain(long ttlMillis, long lapsesWithin) throws Exception {
         AtomicReference<Lease> successor = new AtomicReference<>();
         Consumer<Waker> grantLapsesUnheard = waker -> {
             holder.close();
-            time.jump(3_000);
+            if (ttlMillis < Place.LASTS.toMillis()) {
+                // A check whose connection broke arrives after all, and cuts the grant to its ttl.
+                store.renew(waiting).join();
+            }
+            time.jump(lapsesWithin);
             successor.set(peer.tryLock("x", 30_000).orElseThrow());
             waker.wake();
         };
 
         waitThrough(
-                30_000,
+                ttlMillis,
                 List.of(
                         grantLapsesUnheard,
                         Waker::wake,

@@ -92,7 +92,6 @@ public final class RedisStore implements LockStore {
     @Override
     public CompletableFuture<List<Boolean>> renewTogether(List<Claim> claims) {
         List<CompletableFuture<List<Claim>>> batches = claims.stream()
-                .filter(claim -> !claim.mayBeListed())
                 .collect(Collectors.groupingBy(claim -> keys.cluster() ? ClusterTopology.slotOf(keyOf(claim)) : 0))
                 .values()
                 .stream()
