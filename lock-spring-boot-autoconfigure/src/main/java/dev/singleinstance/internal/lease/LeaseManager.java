@@ -93,6 +93,7 @@ public final class LeaseManager implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
+        calls.expectFailures();
         watchdog.leases().forEach(lease -> lease.lose(LossReason.SHUTDOWN));
     }
 

@@ -27,6 +27,7 @@ final class OutageLog {
 
     private final Timekeeper time;
     private final AtomicReference<@Nullable Failure> latest = new AtomicReference<>();
+    private volatile boolean silenced;
 
     OutageLog(Timekeeper time) {
         this.time = time;
@@ -36,11 +37,16 @@ final class OutageLog {
         return failure.getCause() == null ? failure : root(failure.getCause());
     }
 
+    void silence() {
+        silenced = true;
+    }
+
     LockStoreException failed(String step, String name, Throwable failure) {
         Throwable root = root(failure);
         String message = "Could not " + step + " " + quote(name) + ": "
                 + Objects.requireNonNullElse(root.getMessage(), root.toString());
-        if (latest.getAndSet(new Failure(step, name, root instanceof RefusedException, time.nanoTime())) == null) {
+        if (latest.getAndSet(new Failure(step, name, root instanceof RefusedException, time.nanoTime())) == null
+                && !silenced) {
             time.offload(() ->
                     log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
                             + message));

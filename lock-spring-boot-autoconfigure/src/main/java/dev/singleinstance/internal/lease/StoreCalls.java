@@ -80,6 +80,11 @@ public final class StoreCalls {
         return timeout;
     }
 
+    /** The store is about to close, and a background call that fails of it is no outage. */
+    void expectFailures() {
+        outages.silence();
+    }
+
     Optional<Grant> acquire(Claim claim) {
         // On a repeat, the holder in the way may be our own first attempt.
         return granting(

@@ -18,8 +18,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** A lease's timing, on a manual clock. The ttl is 30 s throughout. */
 class LeaseTest {
@@ -153,6 +156,19 @@ class LeaseTest {
 
         assertThat(wire.steps()).doesNotContain("renew");
         assertThat(time.isIdle()).isTrue();
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aCallThatFailsAfterShutdownIsNoOutage(CapturedOutput output) {
+        Lease late = core.tryLock("closed-late", 30_000).orElseThrow();
+        core.leases().close();
+        wire.cut();
+
+        late.close();
+        time.advance(1_000);
+
+        assertThat(output).contains("'closed-late' was lost").doesNotContainPattern("is failing.*closed-late");
     }
 
     @Test
