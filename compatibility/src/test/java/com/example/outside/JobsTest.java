@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.job.Jobs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,6 +30,7 @@ class JobsTest {
     private static Redis redis;
     private static ConfigurableApplicationContext late;
     private static ConfigurableApplicationContext punctual;
+    private static Instant bothUp;
 
     @BeforeAll
     static void start(@TempDir Path dir) throws IOException {
@@ -37,6 +39,7 @@ class JobsTest {
         // Alone it must run ticks, or its skipping them later would prove nothing.
         await().until(() -> !late.getBean(Jobs.class).runsOf("cron").isEmpty());
         punctual = Platform.start(redis);
+        bothUp = Instant.now();
     }
 
     @AfterAll
@@ -57,7 +60,6 @@ class JobsTest {
     @ParameterizedTest
     @ValueSource(strings = {"cron", "rate"})
     void eachTickArrivesOnceOnTheChosenKindOfThread(String job) {
-        Instant bothUp = Instant.ofEpochMilli(punctual.getStartupDate());
         await().untilAsserted(() -> assertThat(runsOf(job))
                 .filteredOn(run -> run.tick().orElse(Instant.MAX).isAfter(bothUp))
                 .hasSizeGreaterThanOrEqualTo(4));
@@ -70,6 +72,8 @@ class JobsTest {
             assertThat(isVirtual(run.thread())).isEqualTo(Platform.VIRTUAL_THREADS);
         });
         assertThat(runs).extracting(Jobs.Run::tick).doesNotHaveDuplicates();
+        // A fixed rate goes to whichever instance fires first in the window.
+        assertThat(punctual.getBean(Jobs.class).runsOf("cron")).isNotEmpty();
     }
 
     @Test

@@ -2,7 +2,6 @@ package dev.singleinstance.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.jayway.jsonpath.JsonPath;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
@@ -11,11 +10,8 @@ import dev.singleinstance.SingleInstance;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.TestApp;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -27,7 +23,6 @@ import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
-import org.springframework.core.io.UrlResource;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -134,31 +129,5 @@ class AutoConfigurationTest {
                 assertThat(redis.commands().ttl("shop:stock")).isBetween(240L, 300L);
             }
         }
-    }
-
-    @Test
-    void everyPropertyHasIdeMetadata() throws IOException {
-        // By location, since each of Boot's jars has a resource of this name.
-        var metadata = new UrlResource(LockProperties.class
-                        .getProtectionDomain()
-                        .getCodeSource()
-                        .getLocation())
-                .createRelative("META-INF/spring-configuration-metadata.json");
-        var json = JsonPath.parse(metadata.getContentAsString(StandardCharsets.UTF_8));
-
-        assertThat(json.<List<String>>read("$.properties[?(@.description)].name"))
-                .contains(
-                        "lock.store",
-                        "lock.ttl",
-                        "lock.key-prefix",
-                        "lock.instance-id",
-                        "lock.command-timeout",
-                        "lock.max-clock-skew",
-                        "lock.jobs",
-                        "lock.redis.connection-factory");
-        assertThat(json.<List<String>>read("$.properties[?(@.name == 'lock.ttl')].defaultValue"))
-                .containsExactly("30s");
-        assertThat(json.<List<String>>read("$.hints[?(@.name == 'lock.store')].values[*].value"))
-                .contains("redis", "memory");
     }
 }

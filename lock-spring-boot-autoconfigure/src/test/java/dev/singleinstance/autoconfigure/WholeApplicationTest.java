@@ -48,9 +48,7 @@ class WholeApplicationTest {
     void runsACronJobOnRedisAndProxiesNothingElse() {
         try (RedisServer redis = RedisServer.start(ServerBuild.DEFAULT);
                 var app = new SpringApplication(Application.class, Billing.class)
-                        .run(
-                                "--spring.data.redis.host=" + RedisServer.HOST,
-                                "--spring.data.redis.port=" + redis.port())) {
+                        .run("--spring.data.redis.url=redis://" + RedisServer.HOST + ":" + redis.port())) {
             List<Instant> ticks = app.getBean(Billing.class).ticks();
             await().until(() -> !ticks.isEmpty());
 

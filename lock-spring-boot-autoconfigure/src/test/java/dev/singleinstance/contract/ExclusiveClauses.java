@@ -69,7 +69,7 @@ interface ExclusiveClauses extends TwoInstances {
     }
 
     @Clause
-    default void renewingTogetherRenewsOnlyHolders() {
+    default void renewingTogetherRenewsNoClaimThatDoesNotHold() {
         List<Claim> claims =
                 IntStream.range(0, 4).mapToObj(i -> claim(freshName(), 30_000)).toList();
         claims.subList(0, 2).forEach(claim -> first().store().acquire(claim).join());

@@ -1,5 +1,7 @@
 package dev.singleinstance.contract;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
@@ -7,6 +9,7 @@ import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.TcpProxy;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 
 /** The contract on servers that ask for credentials, or lack a command. The ACLs are the least that the manual gives. */
 class RestrictedContractTest {
@@ -61,9 +64,18 @@ class RestrictedContractTest {
 
     @Nested
     class DelexWithoutSetIfeq extends StoreContract {
+        private RedisServer server;
+
+        @Test
+        void theServerRefusesTheOption() {
+            first().store().writeRecord(freshName(), "old", "new", false).join();
+
+            assertThat(server.commands().info("commandstats")).containsPattern("cmdstat_set:.*failed_calls=[1-9]");
+        }
+
         @Override
         Supplier<Core> startStore() {
-            RedisServer server = untilTheEnd(RedisServer.start(ServerBuild.REDIS_8_8));
+            server = untilTheEnd(RedisServer.start(ServerBuild.REDIS_8_8));
             TcpProxy proxy = untilTheEnd(TcpProxy.to(server.port()));
             // Misspells the option of SET, where it follows two arguments, so that Redis answers with a syntax error.
             proxy.rewriteRequests(

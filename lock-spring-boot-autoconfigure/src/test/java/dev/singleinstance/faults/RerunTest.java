@@ -83,6 +83,7 @@ class RerunTest {
                     .untilAsserted(
                             () -> assertThat(going(harness.soFar(), killed)).hasSize(JOBS));
             History history = harness.soFar();
+            assertThat(instances).anyMatch(instance -> instance.proxy().hasDropped());
             assertThat(history.runs()).hasSizeGreaterThanOrEqualTo(JOBS + killed.size());
             assertThat(history.runs().stream().map(Run::tick).distinct()).hasSize(1);
             assertThat(new Checker(history).overlaps()).isEmpty();

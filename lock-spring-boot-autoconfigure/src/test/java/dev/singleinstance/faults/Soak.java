@@ -28,7 +28,8 @@ final class Soak {
         System.out.printf(
                 "Fenced counter: %d after %d accepted writes; %d stale writes refused%n",
                 counter.value(), counter.accepted(), counter.refused());
-        System.exit(new Checker(history).violations().isEmpty() && counter.value() == counter.accepted() ? 0 : 1);
+        boolean counted = counter.value() > 0 && counter.value() == counter.accepted();
+        System.exit(new Checker(history).violations().isEmpty() && counted ? 0 : 1);
     }
 
     private static Store store(String option) throws IOException {

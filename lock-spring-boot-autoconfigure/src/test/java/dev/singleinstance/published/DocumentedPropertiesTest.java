@@ -36,6 +36,9 @@ class DocumentedPropertiesTest {
         assertThat(properties())
                 .isNotEmpty()
                 .allSatisfy(property -> assertThat(property).containsKey("description"));
+        assertThat(JsonPath.<List<String>>read(
+                        Files.readString(METADATA), "$.hints[?(@.name == 'lock.store')].values[*].value"))
+                .containsExactlyInAnyOrder("redis", "etcd", "memory");
     }
 
     private static List<Map<String, Object>> properties() throws IOException {

@@ -29,8 +29,11 @@ public final class ChildProcess {
 
     /** Starts the command with both of its output streams going to the log, which is replaced. */
     public static ChildProcess start(List<String> command, Path log) {
-        Process process =
-                launch(new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()));
+        ProcessBuilder builder =
+                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+        // An exported SPRING_DATA_REDIS_URL would win over the port that a test names.
+        builder.environment().keySet().removeIf(name -> name.startsWith("SPRING_"));
+        Process process = launch(builder);
         Process reaper = launch(new ProcessBuilder("sh", "-c", REAPER, Long.toString(process.pid())));
         var unused = process.onExit().thenRun(() -> dismiss(reaper));
         return new ChildProcess(process, log);

@@ -16,14 +16,10 @@ import java.util.Optional;
 /** One instance's layers below Spring. */
 public record Core(LockStore store, LeaseManager leases, Jobs jobs) implements AutoCloseable {
 
-    public static final Duration MAX_SKEW = Duration.ofMinutes(10);
+    private static final Duration MAX_SKEW = Duration.ofMinutes(10);
 
     public static Core on(LockStore store, Timekeeper time, String instance) {
-        return on(store, time, instance, Duration.ofSeconds(2));
-    }
-
-    public static Core on(LockStore store, Timekeeper time, String instance, Duration timeout) {
-        StoreCalls calls = new StoreCalls(store, time, timeout);
+        StoreCalls calls = new StoreCalls(store, time, Duration.ofSeconds(2));
         LeaseManager leases = new LeaseManager(calls, time, Duration.ofSeconds(30), instance);
         return new Core(store, leases, new Jobs(leases, calls, time, MAX_SKEW));
     }

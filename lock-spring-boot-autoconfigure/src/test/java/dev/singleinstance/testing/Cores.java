@@ -12,6 +12,7 @@ import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.StandardEnvironment;
 
 /** Starts instances from properties, as an application would, and stops them all at the end. */
 public final class Cores implements AutoCloseable {
@@ -27,6 +28,9 @@ public final class Cores implements AutoCloseable {
 
     /** The properties must name the servers. */
     public Core with(String... properties) {
+        if (Stream.of(properties).noneMatch(property -> property.matches("spring.data.redis.(port|\\w+.nodes)=.+"))) {
+            throw new IllegalArgumentException("Without a port or nodes, this would connect to Redis's default port");
+        }
         return start(List.of(DataRedisAutoConfiguration.class), properties);
     }
 
@@ -36,6 +40,10 @@ public final class Cores implements AutoCloseable {
 
     private Core start(List<Class<?>> more, String... properties) {
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
+        // An exported SPRING_DATA_REDIS_URL would win over the port that a test names.
+        context.getEnvironment()
+                .getPropertySources()
+                .remove(StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME);
         TestPropertyValues.of(properties).applyTo(context);
         more.forEach(context::register);
         context.register(SslAutoConfiguration.class, LockAutoConfiguration.class, JobAutoConfiguration.class);

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.Supplier;
 
 /** Time that moves only when a test says so. Background tasks run on the test's thread, as they fall due. */
 public final class ManualTime implements Timekeeper {
@@ -60,6 +61,10 @@ public final class ManualTime implements Timekeeper {
 
     /** The same time, read off a wall clock that is wrong. */
     public Timekeeper skewedBy(Duration skew) {
+        return skewedBy(() -> skew);
+    }
+
+    public Timekeeper skewedBy(Supplier<Duration> skew) {
         return new Timekeeper() {
             @Override
             public long nanoTime() {
@@ -68,7 +73,7 @@ public final class ManualTime implements Timekeeper {
 
             @Override
             public Instant now() {
-                return ManualTime.this.now().plus(skew);
+                return ManualTime.this.now().plus(skew.get());
             }
 
             @Override

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
@@ -21,6 +22,9 @@ import org.springframework.util.FileSystemUtils;
 public final class RedisServer implements AutoCloseable {
 
     public static final String HOST = "127.0.0.1";
+
+    private static final AtomicInteger nextPort =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000));
 
     private static final RedisClient client = adminClient();
 
@@ -121,10 +125,10 @@ public final class RedisServer implements AutoCloseable {
         return created;
     }
 
-    // Below the ephemeral range, where an outgoing connection could take the port before a start or a restart.
+    /** Never the same twice, and below the ephemeral range, where an outgoing connection could take it before a start. */
     static int freePort() throws IOException {
         for (int attempt = 1; ; attempt++) {
-            int candidate = ThreadLocalRandom.current().nextInt(12_000, 22_000);
+            int candidate = 12_000 + nextPort.getAndIncrement() % 10_000;
             try (ServerSocket socket = new ServerSocket(candidate, 1, InetAddress.getLoopbackAddress())) {
                 return socket.getLocalPort();
             } catch (IOException e) {

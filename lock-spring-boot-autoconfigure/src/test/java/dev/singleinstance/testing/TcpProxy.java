@@ -42,6 +42,7 @@ public final class TcpProxy implements AutoCloseable {
     private final Set<Connection> connections = new HashSet<>();
     private final AtomicReference<Drop> nextDrop = new AtomicReference<>();
     private final AtomicReference<Hold> nextHold = new AtomicReference<>();
+    private volatile boolean dropped;
     private volatile Mode mode = Mode.OPEN;
     private volatile Duration requestDelay = Duration.ZERO;
     private volatile Duration replyDelay = Duration.ZERO;
@@ -104,6 +105,11 @@ public final class TcpProxy implements AutoCloseable {
     /** Later bytes of that connection stay behind the request. */
     public void delayNextRequest(String requestSubstring, Duration delay) {
         nextHold.set(new Hold(requestSubstring, delay));
+    }
+
+    /** False until the request that {@link #dropNextReplyTo} names has come. */
+    public boolean hasDropped() {
+        return dropped;
     }
 
     public void rewriteRequests(UnaryOperator<String> rewrite) {
@@ -185,6 +191,7 @@ public final class TcpProxy implements AutoCloseable {
             }
             Drop drop = nextDrop.get();
             if (!dead && drop != null && text.contains(drop.request()) && nextDrop.compareAndSet(drop, null)) {
+                dropped = true;
                 closeAtReply = drop.closeConnection();
                 deaf = true;
             }

@@ -54,7 +54,7 @@ class LaggingReplicaTest {
             long grantedAgainAt = System.nanoTime();
 
             assertThat(lagging)
-                    .extracting(Count::grants, Count::forgotten, Count::ticks, Count::doubled)
+                    .extracting(Count::grants, Count::forgotten, Count::overlapping, Count::ticks, Count::doubled)
                     .containsOnly(EACH);
             await().atMost(Duration.ofMillis(TTL)).until(() -> losses.size() >= EACH);
             System.out.printf(

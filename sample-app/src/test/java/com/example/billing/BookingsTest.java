@@ -1,8 +1,8 @@
 package com.example.billing;
 
 import static com.example.billing.Requests.results;
-import static com.example.billing.Requests.start;
 import static com.example.billing.Requests.startTogether;
+import static dev.singleinstance.testing.Threads.start;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

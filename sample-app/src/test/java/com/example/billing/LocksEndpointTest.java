@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
+import dev.singleinstance.testing.Threads;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Future;
@@ -23,7 +24,7 @@ class LocksEndpointTest {
         try (Lease evicted = app.bean(0, LockManager.class).tryAcquire(request).orElseThrow()) {
             // Otherwise the search for this prefix in every response would prove nothing.
             assertThat(app.redis().commands().get("lock:ledger")).contains("si1:");
-            Future<Lease> waiting = Requests.start(() -> app.bean(1, LockManager.class)
+            Future<Lease> waiting = Threads.start(() -> app.bean(1, LockManager.class)
                     .tryAcquire(request, Duration.ofSeconds(20))
                     .orElseThrow());
             await().until(() ->
@@ -76,7 +77,7 @@ class LocksEndpointTest {
     void refusesAMalformedRequest(TwoInstances app) throws Exception {
         assertThat(release(app.first(), "ledger", "no digest")).isEqualTo(400);
         assertThat(app.first().post("locks", Map.of("name", "ledger")).status()).isEqualTo(400);
-        assertThat(release(app.first(), "", "0123456789abcdef")).isIn(400, 409);
+        assertThat(release(app.first(), "", "0123456789abcdef")).isEqualTo(409);
     }
 
     private static int release(Instance instance, String name, String digest) throws Exception {

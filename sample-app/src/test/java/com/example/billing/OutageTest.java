@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
+import dev.singleinstance.testing.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +36,7 @@ class OutageTest {
             redis.freeze();
             try {
                 long start = System.nanoTime();
-                var health = Requests.start(() -> app.get("health/lockStore"));
+                var health = Threads.start(() -> app.get("health/lockStore"));
                 List<Instance.Reply> replies = Requests.results(
                         Requests.startTogether(calls.size(), n -> calls.get(n).call()));
 

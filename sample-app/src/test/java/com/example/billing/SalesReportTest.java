@@ -1,6 +1,6 @@
 package com.example.billing;
 
-import static com.example.billing.Requests.start;
+import static dev.singleinstance.testing.Threads.start;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

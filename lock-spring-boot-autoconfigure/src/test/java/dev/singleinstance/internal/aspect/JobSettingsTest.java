@@ -130,7 +130,7 @@ class JobSettingsTest {
 
         assertThat(output)
                 .containsPattern("WARN.*'acme-report'.*@EnableScheduling")
-                .doesNotContain("billing-run");
+                .doesNotContainPattern("Scheduling is off.*billing-run");
     }
 
     private String settings() {

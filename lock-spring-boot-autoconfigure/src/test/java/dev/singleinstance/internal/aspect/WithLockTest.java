@@ -23,7 +23,6 @@ import dev.singleinstance.testing.Threads;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
@@ -93,6 +92,8 @@ class WithLockTest {
         }
     }
 
+    record Turn(String job, Instant tick, int others) {}
+
     static class TwoJobs extends Probe {
         private final AtomicInteger inside = new AtomicInteger();
 
@@ -100,21 +101,21 @@ class WithLockTest {
         @SingleInstance(name = "import")
         @WithLock(name = "ledger", maxWait = "10s")
         void importing() throws InterruptedException {
-            work();
+            work("import");
         }
 
         @Scheduled(cron = "* * * * * *")
         @SingleInstance(name = "export")
         @WithLock(name = "ledger", maxWait = "10s")
         void exporting() throws InterruptedException {
-            work();
+            work("export");
         }
 
-        private void work() throws InterruptedException {
+        private void work(String job) throws InterruptedException {
             int others = inside.getAndIncrement();
             Thread.sleep(100); // The work that must not overlap.
             inside.decrementAndGet();
-            seen.add(others == 0 ? context.scheduledAt().orElseThrow() : "together");
+            seen.add(new Turn(job, context.scheduledAt().orElseThrow(), others));
         }
     }
 
@@ -233,9 +234,11 @@ class WithLockTest {
     void twoJobsBothRunAtEachTickAndNeverTogether() {
         try (TestApp jobs =
                 new TestApp().with("spring.task.scheduling.pool.size=2").start(TwoJobs.class)) {
-            assertThat(jobs.seen().next(4))
-                    .hasOnlyElementsOfType(Instant.class)
-                    .satisfies(ticks -> assertThat(Set.copyOf(ticks)).hasSizeLessThan(4));
+            List<Turn> turns =
+                    jobs.seen().next(4).stream().map(Turn.class::cast).toList();
+
+            assertThat(turns).doesNotHaveDuplicates().allMatch(turn -> turn.others() == 0);
+            assertThat(turns.stream().map(Turn::tick).distinct()).hasSizeLessThan(4);
         }
     }
 }

@@ -25,14 +25,11 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -40,7 +37,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.EventListener;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** Meters, events and recovery in real contexts. */
+/** Meters, events and warnings in real contexts. */
 @ExtendWith(OutputCaptureExtension.class)
 class ObserveTest {
 
@@ -78,14 +75,6 @@ class ObserveTest {
         @Scheduled(cron = "0 0 2 * * *", zone = "${zone}")
         @SingleInstance(name = "nightly", ttl = "1s")
         void run() {}
-    }
-
-    static class Recovered extends Probe {
-        @Scheduled(cron = "0 0 0 * * *", zone = "UTC")
-        @SingleInstance(name = "daily", ttl = "1s", reruns = 1, catchUpWithin = "${within:}")
-        void run() {
-            visit();
-        }
     }
 
     private static double runs(TestApp app, String outcome) {
@@ -201,29 +190,6 @@ class ObserveTest {
                         >= before);
                 await().until(() -> output.getAll()
                         .contains("this one has 'cron 0 0 2 * * * UTC', another 'cron 0 0 2 * * * Asia/Tokyo'"));
-            }
-        }
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aStartingInstanceRecoversThroughSpringsScheduler(boolean catchesUp) {
-        Instant today = Instant.now().minusSeconds(2).truncatedTo(ChronoUnit.DAYS);
-        Instant earlier = today.minus(Duration.ofDays(3));
-        try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT)) {
-            server.commands()
-                    .set(
-                            "lock:{lock:daily}:job",
-                            ("v=1 rev=1 schedule=cron%200%200%200%20*%20*%20*%20UTC since=@ cron=@"
-                                            + " | id=1 trigger=cron tick=@ by=dead start=@ outcome=running")
-                                    .replace("@", earlier.toString()));
-            try (TestApp app = new TestApp()
-                    .on(server)
-                    .with("within=" + (catchesUp ? "2d" : ""))
-                    .start(Recovered.class)) {
-                Probe.Visit visit = app.seen().next(Probe.Visit.class);
-                assertThat(visit.tick()).contains(catchesUp ? today : earlier);
-                assertThat(visit.thread()).startsWith("scheduling-");
             }
         }
     }

@@ -3,10 +3,10 @@ package dev.singleinstance.internal.scheduling;
 import static dev.singleinstance.testing.ManualTime.START;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.testing.ManualTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -30,36 +30,12 @@ class RateWindowsTest {
 
     @Test
     void followsAWallClockThatWasSet() {
-        SettableClock clock = new SettableClock();
-        RateWindows windows = new RateWindows(clock, PERIOD, Duration.ofSeconds(5));
+        AtomicReference<Duration> setAheadBy = new AtomicReference<>(Duration.ZERO);
+        RateWindows windows = new RateWindows(time.skewedBy(setAheadBy::get), PERIOD, Duration.ofSeconds(5));
 
         time.jump(5_000);
-        clock.setAheadBy = Duration.ofHours(1);
+        setAheadBy.set(Duration.ofHours(1));
 
         assertThat(windows.take()).isEqualTo(START.plusSeconds(3600));
-    }
-
-    private final class SettableClock implements Timekeeper {
-        private Duration setAheadBy = Duration.ZERO;
-
-        @Override
-        public long nanoTime() {
-            return time.nanoTime();
-        }
-
-        @Override
-        public Instant now() {
-            return time.now().plus(setAheadBy);
-        }
-
-        @Override
-        public void schedule(Duration delay, Runnable task) {
-            time.schedule(delay, task);
-        }
-
-        @Override
-        public void offload(Runnable task) {
-            time.offload(task);
-        }
     }
 }

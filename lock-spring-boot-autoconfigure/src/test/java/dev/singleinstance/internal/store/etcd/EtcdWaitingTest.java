@@ -22,14 +22,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
 
 /** What is particular to leases and watches. */
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class EtcdWaitingTest {
 
     private static final Duration LONG = Duration.ofSeconds(60);
@@ -37,21 +33,12 @@ class EtcdWaitingTest {
     @AutoClose
     private final EtcdCluster etcd = new EtcdCluster(1);
 
+    @AutoClose
     private final Cores cores = new Cores();
-    private Core core;
+
+    private final Core core = cores.withoutRedis(etcd.properties(0));
 
     EtcdWaitingTest() throws IOException {}
-
-    @BeforeEach
-    void connect() {
-        core = cores.withoutRedis(etcd.properties(0));
-    }
-
-    @AfterEach
-    void leaveNoLease() {
-        cores.close();
-        leases().forEach(id -> etcd.ctl(0, "lease", "revoke", id));
-    }
 
     private List<String> leases() {
         return etcd.ctl(0, "lease", "list").lines().skip(1).toList();

@@ -11,23 +11,22 @@ import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
+import dev.singleinstance.testing.Replication;
 import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.TcpProxy;
 import dev.singleinstance.testing.Threads;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A primary with one replica, which a test can freeze. */
 class MinReplicasTest {
 
     @AutoClose
-    private final RedisServer primary = RedisServer.start(ServerBuild.DEFAULT, "--repl-diskless-sync-delay", "0");
+    private final RedisServer primary = RedisServer.start(ServerBuild.DEFAULT);
 
     @AutoClose
-    private final RedisServer replica =
-            RedisServer.start(ServerBuild.DEFAULT, "--replicaof", RedisServer.HOST, Integer.toString(primary.port()));
+    private final RedisServer replica = Replication.startReplicaOf(primary, ServerBuild.DEFAULT);
 
     @AutoClose
     private final TcpProxy network = TcpProxy.to(primary.port());
@@ -35,14 +34,7 @@ class MinReplicasTest {
     @AutoClose
     private final Cores cores = new Cores();
 
-    private Core core;
-
-    @BeforeEach
-    void connect() {
-        primary.commands().set("seen", "yes");
-        await().until(() -> primary.commands().waitForReplication(1, 100) == 1);
-        core = cores.at(network.port(), "lock.redis.min-replicas=1", "lock.command-timeout=1200ms");
-    }
+    private final Core core = cores.at(network.port(), "lock.redis.min-replicas=1", "lock.command-timeout=1200ms");
 
     @Test
     void aGrantIsOnTheReplicaBeforeItCounts() throws Exception {
@@ -106,6 +98,7 @@ class MinReplicasTest {
         Lease lease = core.tryLock("a", 2000).orElseThrow();
         network.dropNextReplyTo("WAIT", false);
         await().during(Duration.ofMillis(2200)).until(lease::isHeld);
+        assertThat(network.hasDropped()).isTrue();
     }
 
     @Test

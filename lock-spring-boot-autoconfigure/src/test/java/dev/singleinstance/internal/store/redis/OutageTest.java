@@ -102,9 +102,11 @@ class OutageTest {
             return !ran.isEmpty();
         });
         await().until(() -> output.getAll().contains("has recovered"));
-        assertThat(output.getAll())
-                .containsOnlyOnce("The lock store is failing")
-                .containsOnlyOnce("has recovered");
+        // By name, since a thread of an earlier test may be logging too.
+        assertThat(output.getAll().lines())
+                .filteredOn(line -> line.contains("The lock store is failing") && line.contains("'job'"))
+                .hasSize(1);
+        assertThat(output.getAll()).containsOnlyOnce("has recovered");
     }
 
     @Test
@@ -137,6 +139,7 @@ class OutageTest {
 
         await().atMost(Duration.ofSeconds(5))
                 .until(() -> ran.size() == 1 && server.commands().exists("lock:job") == 0);
+        assertThat(network.hasDropped()).isTrue();
         assertThat(server.commands().get("lock:{lock:job}:job"))
                 .containsOnlyOnce("outcome=")
                 .contains("outcome=succeeded");

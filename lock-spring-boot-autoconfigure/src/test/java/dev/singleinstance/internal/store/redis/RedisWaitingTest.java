@@ -19,11 +19,13 @@ import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.SetArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,11 +45,18 @@ class RedisWaitingTest {
     private final Cores cores = new Cores();
 
     private final Core core = cores.at(server.port());
+    private final List<Future<Lease>> started = new ArrayList<>();
+
+    @AfterEach
+    void endWaits() {
+        started.forEach(waiter -> waiter.cancel(true));
+    }
 
     private Future<Lease> startWaiting(Core on) {
         long before = waiters();
         Future<Lease> waiter =
                 Threads.start(() -> on.locks().tryAcquire(LOCK, LONG).orElseThrow());
+        started.add(waiter);
         await().pollInterval(Duration.ofMillis(5)).until(() -> waiters() > before);
         return waiter;
     }
