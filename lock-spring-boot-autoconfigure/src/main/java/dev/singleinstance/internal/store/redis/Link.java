@@ -57,8 +57,9 @@ final class Link {
     }
 
     CompletableFuture<Reply> send(List<String> words) {
-        CommandArgs<String, String> arguments =
-                new CommandArgs<>(StringCodec.UTF8).addValues(words.subList(1, words.size()));
+        CommandArgs<String, String> arguments = new CommandArgs<>(StringCodec.UTF8);
+        // As bytes, since the codec would take a temporary buffer for each, on the I/O thread.
+        words.subList(1, words.size()).forEach(word -> arguments.add(word.getBytes(StandardCharsets.UTF_8)));
         var command = new AsyncCommand<>(new Command<>(new Keyword(words.get(0)), new Reply.Output(), arguments));
         CompletableFuture<Reply> reply = new CompletableFuture<>();
         var unused = command.whenComplete((value, failure) -> {
