@@ -20,7 +20,10 @@ final class ManyLeases {
     static void run(RedisServer server) throws Exception {
         for (Library library : List.of(Library.OURS, Library.REDISSON, Library.SPRING_INTEGRATION)) {
             Library.Client client = library.connect(server.port(), TTL);
-            client.locker().lock("warm-up").run();
+            Throughput.perSecond(
+                    THREADS,
+                    10_000,
+                    thread -> client.locker().lock("warm-up" + thread).run());
             Queue<Runnable> held = new ConcurrentLinkedQueue<>();
             long heapBefore = usedHeap();
             int threadsBefore = Thread.activeCount();
