@@ -3,6 +3,7 @@ package dev.singleinstance.internal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
@@ -31,6 +32,9 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
             daemons("lock-worker"),
             (task, closed) -> task.run());
 
+    private final ExecutorService lines = new ThreadPoolExecutor(
+            0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons("lock-log"), (task, closed) -> task.run());
+
     @Override
     public long nanoTime() {
         return System.nanoTime();
@@ -52,9 +56,15 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
     }
 
     @Override
+    public void log(Runnable line) {
+        lines.execute(line);
+    }
+
+    @Override
     public void close() {
         watchdog.shutdownNow();
         workers.shutdown();
+        lines.shutdown();
     }
 
     private static Runnable logged(Runnable task) {

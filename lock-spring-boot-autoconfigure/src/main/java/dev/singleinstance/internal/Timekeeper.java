@@ -18,6 +18,11 @@ public interface Timekeeper {
     /** Runs a task that may block, or that calls the user's code, on a thread of its own. */
     void offload(Runnable task);
 
+    /** Writes to the log in the background, since that is I/O: in order, and on one thread however many lines come at once. */
+    default void log(Runnable line) {
+        offload(line);
+    }
+
     /** Does {@link #offload} after a delay. */
     default void offloadAfter(Duration delay, Runnable task) {
         schedule(delay, () -> offload(task));

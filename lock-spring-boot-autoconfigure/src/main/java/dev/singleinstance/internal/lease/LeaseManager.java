@@ -109,8 +109,7 @@ public final class LeaseManager implements AutoCloseable {
     void lost(HeldLease lease, LossReason reason) {
         watchdog.forget(lease);
         listener.lost(reason);
-        // Logging is I/O, and this may be the watchdog's thread.
-        time.offload(() -> log.warn("The lease on " + quote(lease.name()) + " was lost: " + reason));
+        time.log(() -> log.warn("The lease on " + quote(lease.name()) + " was lost: " + reason));
     }
 
     private Claim claim(LockRequest request) {

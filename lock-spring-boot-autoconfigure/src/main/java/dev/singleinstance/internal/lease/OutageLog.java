@@ -13,7 +13,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Says once that the store fails, and once that it is back. It logs from a worker, so that a stalled log delays no renewal. */
+/** Says once that the store fails, and once that it is back. */
 final class OutageLog {
 
     static final String ACQUIRE = "acquire";
@@ -47,7 +47,7 @@ final class OutageLog {
                 + Objects.requireNonNullElse(root.getMessage(), root.toString());
         if (latest.getAndSet(new Failure(step, name, root instanceof RefusedException, time.nanoTime())) == null
                 && !silenced) {
-            time.offload(() ->
+            time.log(() ->
                     log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
                             + message));
         }
@@ -68,7 +68,7 @@ final class OutageLog {
             recovered = !declined && ((recovered && failure.step().equals(step)) || (quiet && step.equals(ACQUIRE)));
         }
         if (recovered && latest.compareAndSet(failure, null)) {
-            time.offload(() -> log.info("The lock store has recovered"));
+            time.log(() -> log.info("The lock store has recovered"));
         }
     }
 }

@@ -121,6 +121,10 @@ public final class StoreCalls {
         return bounded("renew", claim.name(), renewalLimit(claim), store.renew(claim));
     }
 
+    int shardOf(Claim claim) {
+        return store.shardOf(claim);
+    }
+
     CompletableFuture<List<Boolean>> renewTogether(List<Claim> claims) {
         return bounded("renew", claims.get(0).name(), renewalLimit(claims.get(0)), store.renewTogether(claims));
     }

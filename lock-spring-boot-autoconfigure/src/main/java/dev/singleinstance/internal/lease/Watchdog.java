@@ -25,6 +25,8 @@ final class Watchdog {
     private static final int SMALLEST_BATCH = 16;
     private static final int LARGEST_BATCH = 200;
 
+    private record Kind(Duration ttl, int shard) {}
+
     private final StoreCalls calls;
     private final Timekeeper time;
     private final Consumer<Boolean> renewalEnded;
@@ -63,7 +65,7 @@ final class Watchdog {
             planSweep();
         }
         long now = time.nanoTime();
-        Map<Duration, List<HeldLease>> due = new HashMap<>();
+        Map<Kind, List<HeldLease>> due = new HashMap<>();
         for (HeldLease lease : leases) {
             if (!lease.beginRenewal(now)) {
                 continue;
@@ -72,13 +74,14 @@ final class Watchdog {
                 // No batch takes it, and after a hand-over it has no time to wait for one to say so.
                 renew(lease);
             } else {
-                due.computeIfAbsent(lease.claim().ttl(), ttl -> new ArrayList<>())
+                due.computeIfAbsent(
+                                new Kind(lease.claim().ttl(), calls.shardOf(lease.claim())), kind -> new ArrayList<>())
                         .add(lease);
             }
         }
-        for (List<HeldLease> ofOneTtl : due.values()) {
-            for (int from = 0; from < ofOneTtl.size(); from += LARGEST_BATCH) {
-                renew(ofOneTtl.subList(from, Math.min(from + LARGEST_BATCH, ofOneTtl.size())));
+        for (List<HeldLease> alike : due.values()) {
+            for (int from = 0; from < alike.size(); from += LARGEST_BATCH) {
+                renew(alike.subList(from, Math.min(from + LARGEST_BATCH, alike.size())));
             }
         }
     }
@@ -92,11 +95,10 @@ final class Watchdog {
         var unused = calls.renewTogether(batch.stream().map(HeldLease::claim).toList())
                 .whenComplete((renewed, failure) -> {
                     for (int i = 0; i < batch.size(); i++) {
-                        // After a failure too: in a Cluster, one dead node fails a batch that is mostly on others.
-                        if (failure != null || !renewed.get(i)) {
+                        if (failure == null && !renewed.get(i)) {
                             renew(batch.get(i));
                         } else {
-                            settle(batch.get(i), sentAt, true, null);
+                            settle(batch.get(i), sentAt, failure == null, failure);
                         }
                     }
                 });

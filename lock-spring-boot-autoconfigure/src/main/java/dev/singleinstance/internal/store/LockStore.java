@@ -30,9 +30,14 @@ public interface LockStore extends AutoCloseable {
     /** Restarts the ttl if the claim holds the lock, and never brings a lock back. */
     CompletableFuture<Boolean> renew(Claim claim);
 
+    /** Claims can be renewed together only if this is equal for them. */
+    default int shardOf(Claim claim) {
+        return 0;
+    }
+
     /**
-     * Renews claims of one ttl in fewer calls, where the store can. A false says nothing about its claim, which must then
-     * be renewed alone.
+     * Renews claims of one ttl and one shard in one call, where the store can. A false says nothing about its claim, which must
+     * then be renewed alone.
      */
     default CompletableFuture<List<Boolean>> renewTogether(List<Claim> claims) {
         return completedFuture(Collections.nCopies(claims.size(), false));

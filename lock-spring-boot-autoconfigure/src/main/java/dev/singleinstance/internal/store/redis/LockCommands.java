@@ -9,13 +9,13 @@ import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.Scope;
 import dev.singleinstance.internal.store.Standing;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -69,8 +69,8 @@ final class LockCommands {
                 millis(claim.ttl()));
     }
 
-    /** Those of the claims that it renewed. They must share a ttl and a slot. Without scripts, it renews none. */
-    CompletableFuture<List<Claim>> renewBare(Exchange redis, List<Claim> claims) {
+    /** Whether it renewed each. They must share a ttl and a slot. Without scripts, it renews none. */
+    CompletableFuture<List<Boolean>> renewBare(Exchange redis, List<Claim> claims) {
         String[] arguments = Stream.concat(
                         Stream.of(millis(claims.get(0).ttl())), claims.stream().map(Claim::token))
                 .toArray(String[]::new);
@@ -79,12 +79,14 @@ final class LockCommands {
                         redis,
                         claims.stream().map(claim -> keys.lock(claim.name())).toList(),
                         arguments)
-                .thenApply(reply -> IntStream.range(0, claims.size())
-                        .filter(i -> reply.values().get(0).charAt(i) == '1')
-                        .mapToObj(claims::get)
+                .thenApply(reply -> reply.values()
+                        .get(0)
+                        .chars()
+                        .mapToObj(digit -> digit == '1')
                         .toList())
-                .exceptionallyCompose(
-                        failure -> Errors.of(failure).isEmpty() ? failedFuture(failure) : completedFuture(List.of()));
+                .exceptionallyCompose(failure -> Errors.of(failure).isEmpty()
+                        ? failedFuture(failure)
+                        : completedFuture(Collections.nCopies(claims.size(), false)));
     }
 
     CompletableFuture<Boolean> release(Exchange redis, Claim claim) {

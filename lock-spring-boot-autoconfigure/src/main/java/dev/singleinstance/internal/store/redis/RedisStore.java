@@ -19,7 +19,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The store's steps as Redis commands. */
@@ -90,19 +89,14 @@ public final class RedisStore implements LockStore {
     }
 
     @Override
+    public int shardOf(Claim claim) {
+        return keys.cluster() ? ClusterTopology.slotOf(keyOf(claim)) : 0;
+    }
+
+    @Override
     public CompletableFuture<List<Boolean>> renewTogether(List<Claim> claims) {
-        List<CompletableFuture<List<Claim>>> batches = claims.stream()
-                .collect(Collectors.groupingBy(claim -> keys.cluster() ? ClusterTopology.slotOf(keyOf(claim)) : 0))
-                .values()
-                .stream()
-                .filter(batch -> batch.size() > 1)
-                .map(batch -> steps.confirmed(
-                        keyOf(batch.get(0)), renewed -> !renewed.isEmpty(), redis -> locks.renewBare(redis, batch)))
-                .toList();
-        return Futures.all(batches, results -> {
-            Set<Claim> renewed = results.stream().flatMap(List::stream).collect(Collectors.toSet());
-            return claims.stream().map(renewed::contains).toList();
-        });
+        return steps.confirmed(
+                keyOf(claims.get(0)), renewed -> renewed.contains(true), redis -> locks.renewBare(redis, claims));
     }
 
     @Override

@@ -109,7 +109,7 @@ final class Wakeups {
                         // Any of them may have been granted before we listened.
                         waiters.values().forEach(expected -> expected.waker().wake());
                     } else if (Errors.isUnavailable(Errors.of(failure)) && warned.compareAndSet(false, true)) {
-                        time.offload(
+                        time.log(
                                 () -> log.warn(
                                         "Redis denies the subscription to " + quote(channel)
                                                 + ", so waiters notice a free lock only at their next check. Allow +subscribe, +publish and that channel."));
