@@ -13,12 +13,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.support.PropertySourcesPlaceholderConfigurer;
 import org.springframework.core.Ordered;
 import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.connection.RedisClusterConnection;
@@ -249,6 +252,26 @@ class BadInputTest {
     void beanThatIsMadeBeforeProxiesAre(CapturedOutput output) {
         assertRefused(
                 output, List.of("Locked.charge", "no proxy"), "post-processor", Locked.class, EarlyProcessor.class);
+    }
+
+    static class EarlyConfiguration extends Locked {
+        @Bean
+        PropertySourcesPlaceholderConfigurer placeholders() {
+            return new PropertySourcesPlaceholderConfigurer();
+        }
+    }
+
+    static class EarliestConfiguration extends Locked {
+        @Bean
+        BeanDefinitionRegistryPostProcessor scanner() {
+            return registry -> {};
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {EarlyConfiguration.class, EarliestConfiguration.class})
+    void configurationThatIsMadeForAFactoryPostProcessor(Class<?> type, CapturedOutput output) {
+        assertRefused(output, List.of(type.getName() + ".charge", "no proxy"), "static", type);
     }
 
     static class OwnProcessor {

@@ -19,14 +19,15 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.core.Ordered;
 
 /** Finds every guarded method, and stops start-up for one that would not be guarded. */
 public final class StartupChecks
-        implements BeanFactoryPostProcessor, BeanPostProcessor, SmartInitializingSingleton, Ordered {
+        implements BeanDefinitionRegistryPostProcessor, BeanPostProcessor, SmartInitializingSingleton, Ordered {
 
     private static final Log log = LogFactory.getLog(StartupChecks.class);
 
@@ -48,16 +49,22 @@ public final class StartupChecks
         return LOWEST_PRECEDENCE - 1;
     }
 
+    /** Having this puts the next method ahead of a test's stand-ins, which are registered ready-made and need no proxy. */
+    @Override
+    public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {}
+
     /** Sees each bean ahead of its proxy, whose creation fails obscurely on a final class, and ahead of all post-processors. */
     @Override
     public void postProcessBeanFactory(ConfigurableListableBeanFactory factory) {
+        for (String name : factory.getSingletonNames()) {
+            if (factory.containsBeanDefinition(name)) {
+                noteIfGuarded(requireNonNull(factory.getSingleton(name)), name);
+            }
+        }
         factory.addBeanPostProcessor(new BeanPostProcessor() {
             @Override
             public Object postProcessBeforeInitialization(Object bean, String name) {
-                for (GuardedMethod method : methodsOf(bean)) {
-                    method.checkSignature();
-                    awaitingProxy.add(name);
-                }
+                noteIfGuarded(bean, name);
                 return bean;
             }
         });
@@ -65,8 +72,8 @@ public final class StartupChecks
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        awaitingProxy.remove(name);
         for (GuardedMethod method : methodsOf(bean)) {
+            awaitingProxy.remove(name);
             // Asking again for a scheduled prototype would schedule one more.
             declare(name, method, () -> method.isScheduled() ? bean : beans.getBean(name));
             method.annotation(SingleInstance.class)
@@ -102,6 +109,13 @@ public final class StartupChecks
         }
     }
 
+    private void noteIfGuarded(Object bean, String name) {
+        for (GuardedMethod method : methodsOf(bean)) {
+            method.checkSignature();
+            awaitingProxy.add(name);
+        }
+    }
+
     private void declareLazyBean(String name) {
         Class<?> type = beans.getType(name, false);
         if (type != null && !Modifier.isAbstract(type.getModifiers())) {
@@ -130,7 +144,7 @@ public final class StartupChecks
         method.refuseIf(
                 !method.isAdvised(beans.getSingleton(name), aspect),
                 "bean " + quote(name) + " has no proxy that intercepts it",
-                "Leave spring.aop.auto on, and let no post-processor depend on the bean.");
+                "Leave spring.aop.auto on, and let no post-processor depend on the bean: a @Bean method that makes one should be static.");
         method.refuseIf(
                 method.isScheduled(),
                 "bean " + quote(name) + " is in a circular reference, so Spring would schedule it without its proxy",
