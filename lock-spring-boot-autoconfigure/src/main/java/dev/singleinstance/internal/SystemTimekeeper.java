@@ -65,6 +65,12 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
         watchdog.shutdownNow();
         workers.shutdown();
         lines.shutdown();
+        try {
+            // Its thread would not keep the JVM up for the losses that shutdown has just caused.
+            var unused = lines.awaitTermination(1, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private static Runnable logged(Runnable task) {

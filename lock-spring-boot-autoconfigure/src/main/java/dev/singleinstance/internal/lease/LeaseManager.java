@@ -109,7 +109,8 @@ public final class LeaseManager implements AutoCloseable {
     void lost(HeldLease lease, LossReason reason) {
         watchdog.forget(lease);
         listener.lost(reason);
-        time.log(() -> log.warn("The lease on " + quote(lease.name()) + " was lost: " + reason));
+        String name = lease.name();
+        time.log(() -> log.warn("The lease on " + quote(name) + " was lost: " + reason));
     }
 
     private Claim claim(LockRequest request) {

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.lease;
 
 import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.store.Claim;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -65,21 +66,21 @@ final class Watchdog {
             planSweep();
         }
         long now = time.nanoTime();
-        Map<Kind, List<HeldLease>> due = new HashMap<>();
-        for (HeldLease lease : leases) {
-            if (!lease.beginRenewal(now)) {
-                continue;
-            }
-            if (lease.claim().mayBeListed()) {
+        // All are looked at before any is sent, so that sending delays no word of a loss.
+        List<HeldLease> due =
+                leases.stream().filter(lease -> lease.beginRenewal(now)).toList();
+        Map<Kind, List<HeldLease>> batches = new HashMap<>();
+        for (HeldLease lease : due) {
+            Claim claim = lease.claim();
+            if (claim.mayBeListed()) {
                 // No batch takes it, and after a hand-over it has no time to wait for one to say so.
                 renew(lease);
             } else {
-                due.computeIfAbsent(
-                                new Kind(lease.claim().ttl(), calls.shardOf(lease.claim())), kind -> new ArrayList<>())
+                batches.computeIfAbsent(new Kind(claim.ttl(), calls.shardOf(claim)), kind -> new ArrayList<>())
                         .add(lease);
             }
         }
-        for (List<HeldLease> alike : due.values()) {
+        for (List<HeldLease> alike : batches.values()) {
             for (int from = 0; from < alike.size(); from += LARGEST_BATCH) {
                 renew(alike.subList(from, Math.min(from + LARGEST_BATCH, alike.size())));
             }

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.store.redis;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.redis.Ways.Way;
 import java.time.Duration;
 import java.util.List;
@@ -19,26 +20,33 @@ final class Conditionals {
     private static final Script EXTEND = new Script("extend-if-equal");
     private static final Script REPLACE = new Script("replace-if-equal");
 
-    private final Ways<Expected> delete = new Ways<>(
-            "releasing locks",
-            List.of(
-                    new Way<>("DELEX IFEQ", (redis, e) -> redis.send("DELEX", e.key(), "IFEQ", e.value())),
-                    new Way<>("DELIFEQ", (redis, e) -> redis.send("DELIFEQ", e.key(), e.value())),
-                    new Way<>("a script", (redis, e) -> DELETE.run(redis, List.of(e.key()), e.value()))));
+    private final Ways<Expected> delete;
+    private final Ways<Change> extend;
+    private final Ways<Change> replace;
 
-    private final Ways<Change> extend = new Ways<>(
-            "renewing locks",
-            List.of(
-                    new Way<>(
-                            "SET IFEQ",
-                            (redis, c) -> redis.send("SET", c.key(), c.value(), "IFEQ", c.value(), "PX", c.to())),
-                    new Way<>("a script", (redis, c) -> EXTEND.run(redis, List.of(c.key()), c.value(), c.to()))));
-
-    private final Ways<Change> replace = new Ways<>(
-            "writing job records",
-            List.of(
-                    new Way<>("SET IFEQ", (redis, c) -> redis.send("SET", c.key(), c.to(), "IFEQ", c.value())),
-                    new Way<>("a script", (redis, c) -> REPLACE.run(redis, List.of(c.key()), c.value(), c.to()))));
+    Conditionals(Timekeeper time) {
+        delete = new Ways<>(
+                time,
+                "releasing locks",
+                List.of(
+                        new Way<>("DELEX IFEQ", (redis, e) -> redis.send("DELEX", e.key(), "IFEQ", e.value())),
+                        new Way<>("DELIFEQ", (redis, e) -> redis.send("DELIFEQ", e.key(), e.value())),
+                        new Way<>("a script", (redis, e) -> DELETE.run(redis, List.of(e.key()), e.value()))));
+        extend = new Ways<>(
+                time,
+                "renewing locks",
+                List.of(
+                        new Way<>(
+                                "SET IFEQ",
+                                (redis, c) -> redis.send("SET", c.key(), c.value(), "IFEQ", c.value(), "PX", c.to())),
+                        new Way<>("a script", (redis, c) -> EXTEND.run(redis, List.of(c.key()), c.value(), c.to()))));
+        replace = new Ways<>(
+                time,
+                "writing job records",
+                List.of(
+                        new Way<>("SET IFEQ", (redis, c) -> redis.send("SET", c.key(), c.to(), "IFEQ", c.value())),
+                        new Way<>("a script", (redis, c) -> REPLACE.run(redis, List.of(c.key()), c.value(), c.to()))));
+    }
 
     CompletableFuture<Boolean> delete(Exchange redis, String key, String expected) {
         return delete.run(redis, new Expected(key, expected)).thenApply(Reply::applied);

@@ -15,6 +15,12 @@ final class Errors {
         return cause instanceof RefusedException refused ? refused.getMessage() : "";
     }
 
+    /** Whether the server would now refuse any write in the same way. */
+    static boolean isOutage(String error) {
+        return Stream.of("LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF", "CLUSTERDOWN", "NOAUTH")
+                .anyMatch(error::contains);
+    }
+
     /** Whether the server lacks the command or its option, or denies it to our user. */
     static boolean isUnavailable(String error) {
         return Stream.of("ERR unknown command", "ERR syntax error", "NOPERM", "NOLICENSE")

@@ -84,7 +84,7 @@ final class LockCommands {
                         .chars()
                         .mapToObj(digit -> digit == '1')
                         .toList())
-                .exceptionallyCompose(failure -> Errors.of(failure).isEmpty()
+                .exceptionallyCompose(failure -> Errors.of(failure).isEmpty() || Errors.isOutage(Errors.of(failure))
                         ? failedFuture(failure)
                         : completedFuture(Collections.nCopies(claims.size(), false)));
     }

@@ -27,7 +27,7 @@ public final class RedisStore implements LockStore {
     private final Keys keys;
 
     private final Connector connector;
-    private final Conditionals conditionals = new Conditionals();
+    private final Conditionals conditionals;
     private final CompletableFuture<Link> firstLink = new CompletableFuture<>();
     private final Steps steps;
     private final LockCommands locks;
@@ -37,6 +37,7 @@ public final class RedisStore implements LockStore {
     /** Starts to connect, and does not wait. */
     public RedisStore(Deployment deployment, String keyPrefix, int minReplicas, Duration timeout, Timekeeper time) {
         this.keys = new Keys(keyPrefix, deployment.isCluster());
+        this.conditionals = new Conditionals(time);
         this.locks = new LockCommands(keys, conditionals);
         this.operator = new OperatorCommands(keys, conditionals);
         this.connector = new Connector(deployment.client(), timeout, time);

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.store.redis;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.RefusedException;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,12 +23,14 @@ final class Ways<A> {
 
     private static final Log log = LogFactory.getLog(Ways.class);
 
+    private final Timekeeper time;
     private final String purpose;
     private final List<Way<A>> ways;
     private final Set<Integer> announced = ConcurrentHashMap.newKeySet();
     private volatile int inUse;
 
-    Ways(String purpose, List<Way<A>> ways) {
+    Ways(Timekeeper time, String purpose, List<Way<A>> ways) {
+        this.time = time;
         this.purpose = purpose;
         this.ways = ways;
     }
@@ -62,8 +65,8 @@ final class Ways<A> {
     private void adopt(int index) {
         inUse = index;
         if (index > 0 && announced.add(index)) {
-            log.info("Redis lacks or denies " + ways.get(0).name() + "; using "
-                    + ways.get(index).name() + " for " + purpose + ", with the same guarantees");
+            time.log(() -> log.info("Redis lacks or denies " + ways.get(0).name() + "; using "
+                    + ways.get(index).name() + " for " + purpose + ", with the same guarantees"));
         }
     }
 }

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.Lease;
+import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
@@ -14,6 +17,7 @@ import dev.singleinstance.testing.ServerBuild;
 import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
+import java.util.List;
 import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -55,6 +59,22 @@ class RefusingServerTest {
                     .hasMessageContaining("OOM");
             lease.close();
             assertThat(server.commands().dbsize()).isZero();
+        }
+    }
+
+    @Test
+    void aServerThatRefusesEveryWriteFailsABatchWhole() {
+        try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT)) {
+            LockStore store = cores.at(server.port()).store();
+            Claim claim = new Claim(LockRequest.exclusive("a"), Duration.ofMinutes(1), "test");
+            assertThat(store.acquire(claim).join()).isTrue();
+
+            server.commands().configSet("min-replicas-to-write", "1");
+
+            assertThat(store.renewTogether(List.of(claim)))
+                    .failsWithin(Duration.ofSeconds(5))
+                    .withThrowableThat()
+                    .withMessageContaining("NOREPLICAS");
         }
     }
 

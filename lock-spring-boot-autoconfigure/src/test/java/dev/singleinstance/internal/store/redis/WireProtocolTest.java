@@ -119,6 +119,7 @@ class WireProtocolTest {
             for (int i = 0; i < 3; i++) {
                 core.tryLock("a", 30_000).orElseThrow().close();
             }
+            await().until(() -> output.getAll().contains(note));
             assertThat(output.getAll()).containsOnlyOnce(note).doesNotContain(Claim.TOKEN_PREFIX);
         }
     }
