@@ -51,8 +51,7 @@ final class Place implements Waker {
 
     /** Notes that a check, sent at that time, has just been answered. */
     void kept(long sentAt) {
-        // If it lapsed, the check queued the claim anew, and a message may still be on its way for a grant that is
-        // over.
+        // Then the check may have queued the claim anew, with a message still on its way for a grant that is over.
         mayHaveLapsed |= !isFresh();
         keptAt = sentAt;
     }
@@ -64,7 +63,6 @@ final class Place implements Waker {
 
     /** A hand-over came after the last check, so it lasts as long as that check made the place last. */
     Optional<Grant> grant() {
-
         return handedOver.getAndSet(false) && !mayHaveLapsed && isFresh()
                 ? Optional.of(new Grant(claim, keptAt, surelyLasts))
                 : Optional.empty();

@@ -80,7 +80,7 @@ public final class StoreCalls {
         return timeout;
     }
 
-    /** The store is about to close, and a background call that fails of it is no outage. */
+    /** The store is about to close, and a background call that this cuts off is no outage. */
     void expectFailures() {
         outages.silence();
     }
