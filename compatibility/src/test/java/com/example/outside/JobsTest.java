@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
-import dev.singleinstance.internal.job.Jobs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
