@@ -18,6 +18,22 @@ record Steps(Topology topology, int minReplicas) {
     /** A step whose success counts only once the replicas have it. */
     <T> CompletableFuture<T> confirmed(
             String key, Predicate<T> isSuccess, Function<Exchange, CompletableFuture<T>> step) {
+        return run(key, step, isSuccess, redis -> redis.confirm(minReplicas));
+    }
+
+    /** A conditional write that is taken back unless the replicas have it. */
+    CompletableFuture<Boolean> confirmedOrUndone(
+            String key,
+            Function<Exchange, CompletableFuture<Boolean>> write,
+            Function<Exchange, CompletableFuture<?>> undo) {
+        return run(key, write, written -> written, redis -> confirmOrUndo(redis, undo));
+    }
+
+    private <T> CompletableFuture<T> run(
+            String key,
+            Function<Exchange, CompletableFuture<T>> step,
+            Predicate<T> isSuccess,
+            Function<Exchange, CompletableFuture<?>> confirm) {
         if (minReplicas == 0) {
             return plain(key, step);
         }
@@ -27,24 +43,8 @@ record Steps(Topology topology, int minReplicas) {
                 Lane.CONFIRMED_COMMANDS,
                 redis -> step.apply(redis)
                         .thenCompose(result -> isSuccess.test(result)
-                                ? redis.confirm(minReplicas).thenApply(confirmed -> result)
+                                ? confirm.apply(redis).thenApply(confirmed -> result)
                                 : completedFuture(result)));
-    }
-
-    /** A conditional write that is taken back unless the replicas have it. */
-    CompletableFuture<Boolean> confirmedOrUndone(
-            String key,
-            Function<Exchange, CompletableFuture<Boolean>> write,
-            Function<Exchange, CompletableFuture<?>> undo) {
-        if (minReplicas == 0) {
-            return plain(key, write);
-        }
-        return Exchange.run(
-                topology,
-                key,
-                Lane.CONFIRMED_COMMANDS,
-                redis -> write.apply(redis)
-                        .thenCompose(written -> written ? confirmOrUndo(redis, undo) : completedFuture(false)));
     }
 
     /** A write is undone only when no repeat of it will follow, which a late undo could take back. */
