@@ -92,7 +92,7 @@ class JobSettingsTest {
         app.with("job=" + job, property).start(Billing.class);
 
         assertThat(settings()).isEqualTo(expected);
-        assertThat(output).doesNotContain("has no effect");
+        assertThat(output).doesNotContain("WARN");
     }
 
     @ParameterizedTest
@@ -103,7 +103,7 @@ class JobSettingsTest {
                 .start(Billing.class);
 
         assertThat(settings()).isEqualTo("PT40S PT3H true");
-        assertThat(output).doesNotContain("has no effect");
+        assertThat(output).doesNotContain("WARN");
     }
 
     @ParameterizedTest
@@ -121,7 +121,7 @@ class JobSettingsTest {
     void overrideOfALazyBeansJobIsNoCauseForAWarning(CapturedOutput output) {
         app.with("lock.jobs.billing-run.ttl=5s").start(LazyBilling.class);
 
-        assertThat(output).doesNotContain("has no effect");
+        assertThat(output).doesNotContain("WARN");
     }
 
     @Test
@@ -130,7 +130,7 @@ class JobSettingsTest {
 
         assertThat(output)
                 .containsPattern("WARN.*'acme-report'.*@EnableScheduling")
-                .doesNotContainPattern("Scheduling is off.*billing-run");
+                .doesNotContain("billing-run");
     }
 
     private String settings() {

@@ -102,11 +102,9 @@ class OutageTest {
             return !ran.isEmpty();
         });
         await().until(() -> output.getAll().contains("has recovered"));
-        // By name, since a thread of an earlier test may be logging too.
-        assertThat(output.getAll().lines())
-                .filteredOn(line -> line.contains("The lock store is failing") && line.contains("'job'"))
-                .hasSize(1);
-        assertThat(output.getAll()).containsOnlyOnce("has recovered");
+        assertThat(output.getAll())
+                .containsOnlyOnce("The lock store is failing")
+                .containsOnlyOnce("has recovered");
     }
 
     @Test
