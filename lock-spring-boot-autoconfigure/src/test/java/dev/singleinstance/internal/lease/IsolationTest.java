@@ -34,10 +34,7 @@ class IsolationTest {
             Lease lease = app.bean(LockManager.class)
                     .tryAcquire(LockRequest.exclusive("a").withTtl(TTL))
                     .orElseThrow();
-            var factory = app.bean(RedisConnectionFactory.class);
-            @SuppressWarnings("unchecked")
-            var shared =
-                    (RedisAsyncCommands<byte[], byte[]>) factory.getConnection().getNativeConnection();
+            var shared = sharedConnection(app);
             var unusedCallback = shared.blpop(0.1, new byte[] {1}).thenRun(() -> waitFor(end));
             var unusedSlow = shared.blpop(10, new byte[] {1});
             try {
@@ -52,10 +49,7 @@ class IsolationTest {
     void aLockIsNoPartOfTheApplicationsRedisTransaction() {
         try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT);
                 TestApp app = new TestApp().on(server).start()) {
-            var factory = app.bean(RedisConnectionFactory.class);
-            @SuppressWarnings("unchecked")
-            var shared =
-                    (RedisAsyncCommands<byte[], byte[]>) factory.getConnection().getNativeConnection();
+            var shared = sharedConnection(app);
             assertThat(shared.multi().toCompletableFuture())
                     .succeedsWithin(LONGER)
                     .isEqualTo("OK");
@@ -90,6 +84,12 @@ class IsolationTest {
         } finally {
             end.countDown();
         }
+    }
+
+    @SuppressWarnings("unchecked")
+    private static RedisAsyncCommands<byte[], byte[]> sharedConnection(TestApp app) {
+        return (RedisAsyncCommands<byte[], byte[]>)
+                app.bean(RedisConnectionFactory.class).getConnection().getNativeConnection();
     }
 
     private static void waitFor(CountDownLatch latch) {
