@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.Lease;
+import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.testing.Threads;
 import java.time.Duration;
 import java.util.List;
@@ -30,6 +32,24 @@ interface ExclusiveClauses extends TwoInstances {
             assertThat(first().tryLock(name, 30_000)).isEmpty();
             assertThat(next.isHeld()).isTrue();
         }
+    }
+
+    @Clause
+    default void aLookSeesALockAsBusyUntilItsLastClaimIsGone() {
+        String name = freshName() + "{/";
+        LockStore looker = second().store();
+        Claim holder = claim(name, 30_000);
+        Claim waiter = claim(LockRequest.shared(name), 30_000);
+        assertThat(looker.isBusy(name).join()).isFalse();
+
+        assertThat(first().store().acquire(holder).join()).isTrue();
+        assertThat(looker.isBusy(name).join()).isTrue();
+        queue(first(), waiter);
+        first().store().release(holder).join();
+        assertThat(looker.isBusy(name).join()).isTrue();
+
+        first().store().release(waiter).join();
+        assertThat(looker.isBusy(name).join()).isFalse();
     }
 
     @Clause

@@ -88,12 +88,17 @@ final class Recovery {
     }
 
     /** Only the lock can tell whether a run's holder lives. */
-    private JobRecord settle(JobRecord record) {
-        RecordedRun run = record.running().orElse(null);
-        HeldLease lease = run == null
-                ? null
-                : services.leases().acquire(settings.request()).orElse(null);
-        if (run == null || lease == null) {
+    private JobRecord settle(JobRecord first) {
+        RecordedRun run = first.running().orElse(null);
+        if (run == null || services.calls().isBusy(settings.request().name())) {
+            return first;
+        }
+        // The run may have just ended, and taking its lock to find that out would turn away the next firing.
+        JobRecord record = records.read();
+        HeldLease lease = record.showsRunning(run)
+                ? services.leases().acquire(settings.request()).orElse(null)
+                : null;
+        if (lease == null) {
             return record;
         }
         try (lease) {

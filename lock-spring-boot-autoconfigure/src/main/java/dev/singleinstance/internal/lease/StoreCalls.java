@@ -63,6 +63,10 @@ public final class StoreCalls {
         return forEach("inspect", names, store::inspect);
     }
 
+    public boolean isBusy(String name) {
+        return blocking("look at", name, call -> call.await(store.isBusy(name)));
+    }
+
     public boolean isHeldBy(String name, String digest) {
         return inspect(List.of(name)).get(0).holders().stream()
                 .anyMatch(holder -> holder.digest().equals(digest));

@@ -49,6 +49,9 @@ public interface LockStore extends AutoCloseable {
     /** A number above that of every earlier conflicting holder, or empty if the claim does not hold the lock. */
     CompletableFuture<OptionalLong> fence(Claim claim);
 
+    /** Whether an exclusive claim on the whole name would be refused now. Changes nothing. */
+    CompletableFuture<Boolean> isBusy(String name);
+
     /** Reads a job's record from the primary. */
     CompletableFuture<Optional<String>> readRecord(String job);
 

@@ -112,6 +112,30 @@ class RecoveryTest {
     }
 
     @Test
+    void aRunThatEndsWhileAPeerLooksAtItLeavesItsLockFree() {
+        Peer a = peer("a");
+        Peer b = peer("b");
+        a.tick();
+        List<Integer> holdersAtEachStep = new ArrayList<>();
+        b.wire.steps().clear();
+        b.wire.decide(step -> {
+            // The first step has read the record, which shows the run.
+            if (b.wire.steps().size() == 2) {
+                a.run.finish(null);
+            }
+            if (b.wire.steps().size() >= 2) {
+                holdersAtEachStep.add(store.inspect("job").join().holders().size());
+            }
+            return Wire.Fate.DELIVERED;
+        });
+
+        time.advance(TTL + 400);
+
+        assertThat(holdersAtEachStep).containsOnly(0);
+        assertThat(events).extracting(JobRunEvent::outcome).containsExactly(Outcome.SUCCEEDED);
+    }
+
+    @Test
     void onePeerRerunsTheTickAtMostAsOftenAsAllowed() {
         reruns = 2;
         List<Peer> peers = new ArrayList<>(

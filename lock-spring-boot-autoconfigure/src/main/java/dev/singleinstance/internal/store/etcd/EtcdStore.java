@@ -72,6 +72,12 @@ public final class EtcdStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Boolean> isBusy(String name) {
+        return step(
+                etcd -> etcd.read(Etcd.under(folder(name)).setCountOnly(true)).thenApply(read -> read.getCount() > 0));
+    }
+
+    @Override
     public CompletableFuture<Optional<String>> readRecord(String job) {
         return step(etcd -> etcd.read(Etcd.key(jobs + escape(job)))
                 .thenApply(read -> read.getKvsList().stream()

@@ -78,6 +78,11 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Boolean> isBusy(String name) {
+        return on(name, ledger -> !ledger.isEmpty());
+    }
+
+    @Override
     public synchronized CompletableFuture<Optional<String>> readRecord(String job) {
         return completedFuture(Optional.ofNullable(records.get(job)));
     }

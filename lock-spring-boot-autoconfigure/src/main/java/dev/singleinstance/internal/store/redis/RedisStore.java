@@ -112,6 +112,15 @@ public final class RedisStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Boolean> isBusy(String name) {
+        // Not EXISTS, which the least ACL lacks.
+        String key = keys.lock(name);
+        return steps.plain(
+                key,
+                redis -> redis.send("GET", key).thenApply(value -> value.text().isPresent()));
+    }
+
+    @Override
     public CompletableFuture<Optional<String>> readRecord(String job) {
         String key = keys.record(job);
         return steps.plain(key, redis -> redis.send("GET", key).thenApply(Reply::text));
