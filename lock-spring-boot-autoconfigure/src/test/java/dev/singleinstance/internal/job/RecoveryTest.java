@@ -112,27 +112,23 @@ class RecoveryTest {
     }
 
     @Test
-    void aRunThatEndsWhileAPeerLooksAtItLeavesItsLockFree() {
+    void aPeerNeverTriesTheLockOfARunThatGoesOnOrHasJustEnded() {
         Peer a = peer("a");
         Peer b = peer("b");
         a.tick();
-        List<Integer> holdersAtEachStep = new ArrayList<>();
-        b.wire.steps().clear();
+        time.advance(TTL + 400);
+        assertThat(b.wire.steps()).contains("isBusy").doesNotContain("acquire");
+
         b.wire.decide(step -> {
-            // The first step has read the record, which shows the run.
-            if (b.wire.steps().size() == 2) {
+            if (step.equals("isBusy")) {
                 a.run.finish(null);
-            }
-            if (b.wire.steps().size() >= 2) {
-                holdersAtEachStep.add(store.inspect("job").join().holders().size());
             }
             return Wire.Fate.DELIVERED;
         });
-
         time.advance(TTL + 400);
 
-        assertThat(holdersAtEachStep).containsOnly(0);
         assertThat(events).extracting(JobRunEvent::outcome).containsExactly(Outcome.SUCCEEDED);
+        assertThat(b.wire.steps()).doesNotContain("acquire");
     }
 
     @Test
