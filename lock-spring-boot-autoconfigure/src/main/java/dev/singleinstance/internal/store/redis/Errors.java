@@ -17,13 +17,23 @@ final class Errors {
 
     /** Whether the server would now refuse any write in the same way. */
     static boolean isOutage(String error) {
-        return Stream.of("LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF", "CLUSTERDOWN", "NOAUTH")
-                .anyMatch(error::contains);
+        return hasCode(
+                error, "LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF", "CLUSTERDOWN", "NOAUTH");
+    }
+
+    /** Whether the server is no longer the primary, or no longer knows us. A new connection settles both. */
+    static boolean spoilsConnection(String error) {
+        return hasCode(error, "READONLY", "NOAUTH");
     }
 
     /** Whether the server lacks the command or its option, or denies it to our user. */
     static boolean isUnavailable(String error) {
         return Stream.of("ERR unknown command", "ERR syntax error", "NOPERM", "NOLICENSE")
                 .anyMatch(error::startsWith);
+    }
+
+    /** Redis 6 puts the code of a script's error in mid-text, where a refused command echoes names and users instead. */
+    private static boolean hasCode(String error, String... codes) {
+        return !isUnavailable(error) && Stream.of(codes).anyMatch(error::contains);
     }
 }

@@ -153,8 +153,7 @@ final class Link {
         }
         replies.incrementAndGet();
         String error = String.valueOf(failure.getMessage());
-        if (error.contains("READONLY") || error.startsWith("NOAUTH")) {
-            // The server is no longer the primary, or no longer knows us: a new connection settles both.
+        if (Errors.spoilsConnection(error)) {
             retire();
         }
         return new RefusedException(error);

@@ -79,6 +79,23 @@ class RefusingServerTest {
     }
 
     @Test
+    void aNameThatARefusalEchoesIsNotTakenForAnOutage() {
+        try (RedisServer server = RedisServer.start(ServerBuild.REDIS_8_8, "--rename-command", "EVALSHA", "HIDDEN")) {
+            LockStore store = cores.at(server.port()).store();
+            Claim claim = new Claim(LockRequest.exclusive("READONLY"), Duration.ofMinutes(1), "test");
+            assertThat(store.acquire(claim).join()).isTrue();
+            String connections = "(?s).*total_connections_received:(\\d+).*";
+            String before = server.commands().info("stats").replaceAll(connections, "$1");
+
+            assertThat(store.renewTogether(List.of(claim)).join()).containsExactly(false);
+
+            assertThat(store.renew(claim).join()).isTrue();
+            assertThat(server.commands().info("stats").replaceAll(connections, "$1"))
+                    .isEqualTo(before);
+        }
+    }
+
+    @Test
     void aCommandThatIsDeniedLaterIsReplaced() {
         try (RedisServer server = RedisServer.start(ServerBuild.REDIS_8_8)) {
             Lease lease = cores.at(server.port()).tryLock("a", 30_000).orElseThrow();
