@@ -1,11 +1,8 @@
 package dev.singleinstance.contract;
 
-import static org.awaitility.Awaitility.await;
-
 import dev.singleinstance.testing.Core;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -40,15 +37,8 @@ abstract class StoreContract
             missingServer = e;
             return;
         }
-        first = instances.get();
-        second = instances.get();
-        for (Core core : List.of(first, second)) {
-            await().ignoreExceptions().until(() -> {
-                // Also loads the classes, which a dozen clauses would otherwise wait for with their leases running.
-                core.tryLock(freshName(), 30_000).orElseThrow().close();
-                return true;
-            });
-        }
+        first = instances.get().warmedUp();
+        second = instances.get().warmedUp();
     }
 
     /** Thrown per test, because an abort of the whole class is not reported as a skip. */

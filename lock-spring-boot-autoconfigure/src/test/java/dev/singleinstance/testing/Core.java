@@ -1,5 +1,7 @@
 package dev.singleinstance.testing;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
@@ -12,6 +14,7 @@ import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.LockStore;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.UUID;
 
 /** One instance's layers below Spring. */
 public record Core(LockStore store, LeaseManager leases, Jobs jobs) implements AutoCloseable {
@@ -30,6 +33,15 @@ public record Core(LockStore store, LeaseManager leases, Jobs jobs) implements A
 
     public Optional<Lease> tryLock(String name, long ttlMillis) {
         return locks().tryAcquire(LockRequest.exclusive(name).withTtl(Duration.ofMillis(ttlMillis)));
+    }
+
+    /** Waits for a first grant, which a cold JVM or a new replica can delay past a time-out or a short ttl. */
+    public Core warmedUp() {
+        await().ignoreExceptions().until(() -> {
+            tryLock("warm-up-" + UUID.randomUUID(), 30_000).orElseThrow().close();
+            return true;
+        });
+        return this;
     }
 
     public Job job(String name, long ttlMillis) {

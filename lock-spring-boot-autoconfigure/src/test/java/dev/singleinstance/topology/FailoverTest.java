@@ -1,6 +1,5 @@
 package dev.singleinstance.topology;
 
-import static dev.singleinstance.topology.Instances.connected;
 import static dev.singleinstance.topology.Instances.runs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -49,8 +48,8 @@ class FailoverTest {
 
     private void failOver(RedisServer primary, RedisServer replica, String[] properties) {
         try (Cores cores = new Cores()) {
-            Core holder = connected(cores.with(properties));
-            Core rival = connected(cores.with(properties));
+            Core holder = cores.with(properties).warmedUp();
+            Core rival = cores.with(properties).warmedUp();
             Lease outlasting = holder.tryLock(LONG, LONG_TTL).orElseThrow();
             Lease expiring = holder.tryLock(SHORT, 1000).orElseThrow();
             CompletableFuture<LossReason> told = new CompletableFuture<>();

@@ -1,7 +1,5 @@
 package dev.singleinstance.topology;
 
-import static org.awaitility.Awaitility.await;
-
 import dev.singleinstance.internal.job.Firing;
 import dev.singleinstance.internal.job.Run;
 import dev.singleinstance.internal.job.Trigger;
@@ -20,13 +18,6 @@ final class Instances {
         Optional<Run> run = instance.job(job, 30_000).start(new Firing(Trigger.CRON, tick, firing -> {}));
         run.ifPresent(started -> started.finish(null));
         return run.isPresent();
-    }
-
-    /** A cold JVM's first connection can outlast the time-out of a call. */
-    static Core connected(Core instance) {
-        await().ignoreExceptions()
-                .until(() -> instance.store().readRecord("any").join().isEmpty());
-        return instance;
     }
 
     /** The property for a fixed list of servers, of which one is the primary. */

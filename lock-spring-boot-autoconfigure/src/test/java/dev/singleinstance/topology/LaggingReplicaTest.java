@@ -1,6 +1,5 @@
 package dev.singleinstance.topology;
 
-import static dev.singleinstance.topology.Instances.connected;
 import static dev.singleinstance.topology.Instances.runs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -77,8 +76,8 @@ class LaggingReplicaTest {
     /** Checks that what was replicated survives, and returns the count for what was not. */
     private Count failOver(Cores cores, int minReplicas) throws Exception {
         String[] properties = {Instances.listing(primary, replica), "lock.redis.min-replicas=" + minReplicas};
-        Core first = connected(cores.with(properties));
-        Core second = connected(cores.with(properties));
+        Core first = cores.with(properties).warmedUp();
+        Core second = cores.with(properties).warmedUp();
         takeLocksAndTicks(first, "replicated");
         Replication.awaitCaughtUp(primary);
         Replication.cut(replica);

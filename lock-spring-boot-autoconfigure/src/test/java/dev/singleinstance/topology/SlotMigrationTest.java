@@ -1,6 +1,5 @@
 package dev.singleinstance.topology;
 
-import static dev.singleinstance.topology.Instances.connected;
 import static dev.singleinstance.topology.Instances.runs;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -36,8 +35,8 @@ class SlotMigrationTest {
             RedisServer source = cluster.primary(0);
             RedisServer target = cluster.primary(1);
             String targetId = target.commands().clusterMyId();
-            holder = connected(cores.with(cluster.properties()));
-            rival = connected(cores.with(cluster.properties()));
+            holder = cores.with(cluster.properties()).warmedUp();
+            rival = cores.with(cluster.properties()).warmedUp();
             Instant tick = Instant.now();
             assertThat(runs(holder, NAME, tick)).isTrue();
             hold();

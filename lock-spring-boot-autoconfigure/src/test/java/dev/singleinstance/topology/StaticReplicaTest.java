@@ -1,6 +1,5 @@
 package dev.singleinstance.topology;
 
-import static dev.singleinstance.topology.Instances.connected;
 import static dev.singleinstance.topology.Instances.runs;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -29,7 +28,7 @@ class StaticReplicaTest {
                     .with(Instances.listing(replica, primary), "spring.data.redis.lettuce.read-from=replica-preferred")
                     .start();
             Core instance =
-                    connected(new Core(app.bean(LockStore.class), app.bean(LeaseManager.class), app.bean(Jobs.class)));
+                    new Core(app.bean(LockStore.class), app.bean(LeaseManager.class), app.bean(Jobs.class)).warmedUp();
 
             try (Lease lease = instance.tryLock("report", 30_000).orElseThrow()) {
                 assertThat(primary.commands().get("lock:" + lease.name())).isNotNull();

@@ -50,8 +50,8 @@ class EtcdFailoverTest {
     @Test
     void killingTheLeaderMidJobAndMidWaitLosesNoLockAndRepeatsNoTick() throws Exception {
         int leader = etcd.leader();
-        Core one = cores.withoutRedis(etcd.properties(leader));
-        Core other = cores.withoutRedis(etcd.properties(leader));
+        Core one = cores.withoutRedis(etcd.properties(leader)).warmedUp();
+        Core other = cores.withoutRedis(etcd.properties(leader)).warmedUp();
         Run run = one.job("job", 9_000).start(tick(1)).orElseThrow();
         long token = run.lease().fencingToken();
         Future<Lease> waiter = Threads.start(() ->
@@ -75,7 +75,7 @@ class EtcdFailoverTest {
     void withoutAQuorumNothingIsGrantedAndHoldersAreToldAndAllResumesWithIt() {
         int leader = etcd.leader();
         List<Integer> followers = List.of((leader + 1) % 3, (leader + 2) % 3);
-        Core core = cores.withoutRedis(etcd.properties(leader));
+        Core core = cores.withoutRedis(etcd.properties(leader)).warmedUp();
         CompletableFuture<LossReason> told = new CompletableFuture<>();
         core.tryLock("held", 2000).orElseThrow().onLoss(told::complete);
 

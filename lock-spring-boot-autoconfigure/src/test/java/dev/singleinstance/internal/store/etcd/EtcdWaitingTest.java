@@ -36,7 +36,7 @@ class EtcdWaitingTest {
     @AutoClose
     private final Cores cores = new Cores();
 
-    private final Core core = cores.withoutRedis(etcd.properties(0));
+    private final Core core = cores.withoutRedis(etcd.properties(0)).warmedUp();
 
     EtcdWaitingTest() throws IOException {}
 

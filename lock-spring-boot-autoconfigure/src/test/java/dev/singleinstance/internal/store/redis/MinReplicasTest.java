@@ -34,7 +34,8 @@ class MinReplicasTest {
     @AutoClose
     private final Cores cores = new Cores();
 
-    private final Core core = cores.at(network.port(), "lock.redis.min-replicas=1", "lock.command-timeout=1200ms");
+    private final Core core =
+            cores.at(network.port(), "lock.redis.min-replicas=1").warmedUp();
 
     @Test
     void aGrantIsOnTheReplicaBeforeItCounts() throws Exception {
