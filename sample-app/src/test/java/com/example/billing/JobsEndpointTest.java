@@ -20,16 +20,20 @@ class JobsEndpointTest {
                 .extracting(job -> job.path("name").asString())
                 .containsExactlyInAnyOrder("billing-run", "quick", "stuck", TestJobs.MARKUP);
 
+        // A tick from now on: an earlier one may have gone to an instance of another test.
+        Instant now = Instant.parse(all.path("now").asString());
         JsonNode job = await().until(
                         () -> app.second().job("quick"),
-                        seen -> seen.at("/runs/0").has("scheduledAt") && hasSucceeded(seen));
+                        seen -> seen.at("/runs/0").has("scheduledAt")
+                                && Instant.parse(seen.at("/runs/0/scheduledAt").asString()).isAfter(now)
+                                && hasSucceeded(seen));
 
         assertThat(job.propertyNames())
                 .containsExactlyInAnyOrder(
                         "name", "holders", "waiters", "schedule", "paused", "nextTick", "lastSuccess", "runs");
         assertThat(job.path("schedule").asString()).contains("* * * * * *");
         assertThat(Instant.parse(job.path("nextTick").asString()))
-                .isAfter(Instant.parse(all.path("now").asString()));
+                .isAfter(now);
         assertThat(job.at("/runs/0").propertyNames())
                 .containsExactlyInAnyOrder(
                         "instance", "trigger", "scheduledAt", "startedAt", "durationMillis", "outcome");

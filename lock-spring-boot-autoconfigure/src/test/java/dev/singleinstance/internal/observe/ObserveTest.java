@@ -138,7 +138,7 @@ class ObserveTest {
 
     @Test
     void locksAreMeteredWithoutTheirNames() {
-        try (TestApp app = new TestApp().start(Observing.class)) {
+        try (TestApp app = new TestApp().start(Observing.class, ManualTime.class)) {
             MeterRegistry meters = app.bean(MeterRegistry.class);
             int before = meters.getMeters().size();
             LockRequest request = LockRequest.exclusive("order:1")
@@ -148,11 +148,13 @@ class ObserveTest {
             assertThat(app.isFree("order:1")).isFalse();
             assertThat(meters.get("lock.leases.held").gauge().value()).isOne();
 
-            await().until(() -> meters.get("lock.losses")
+            app.bean(ManualTime.class).advance(900);
+
+            assertThat(meters.get("lock.losses")
                             .tag("reason", "max_hold")
                             .counter()
-                            .count()
-                    == 1);
+                            .count())
+                    .isOne();
 
             assertThat(meters.get("lock.acquisitions")
                             .tag("result", "busy")
