@@ -21,7 +21,7 @@ final class Exchange {
     private boolean abandoned;
     private @Nullable Node usedNode;
     private @Nullable Link used;
-    private long repliesBefore;
+    private long sentAt;
     private @Nullable Function<Exchange, CompletableFuture<?>> undo;
 
     private Exchange(Topology topology, String key, Lane lane) {
@@ -61,7 +61,7 @@ final class Exchange {
         Link link;
         synchronized (this) {
             link = requireNonNull(used);
-            repliesBefore = link.replies();
+            sentAt = System.nanoTime();
         }
         return link.confirmations().await(replicas);
     }
@@ -96,7 +96,7 @@ final class Exchange {
         }
         usedNode = node;
         used = link;
-        repliesBefore = link.replies();
+        sentAt = System.nanoTime();
         if (asking) {
             var unused = link.send(List.of("ASKING"));
         }
@@ -106,7 +106,9 @@ final class Exchange {
     private synchronized void abandon() {
         abandoned = true;
         sendUndo();
-        if (usedNode != null && used != null && used.replies() == repliesBefore && used.isUsable()) {
+        // An early reply proves nothing: it may have been on its way when the connection died.
+        long halfway = sentAt + (System.nanoTime() - sentAt) / 2;
+        if (usedNode != null && used != null && !used.hasRepliedSince(halfway) && used.isUsable()) {
             // Whatever silenced this connection has probably silenced the node's others too.
             usedNode.retireLinks();
         }

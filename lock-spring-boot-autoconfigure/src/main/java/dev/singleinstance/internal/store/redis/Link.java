@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -43,9 +42,9 @@ final class Link {
     private final Duration timeout;
     private final Timekeeper time;
     private final Confirmations confirmations;
-    private final AtomicLong replies = new AtomicLong();
     private final AtomicBoolean listening = new AtomicBoolean();
     private final AtomicBoolean retired = new AtomicBoolean();
+    private volatile long lastReplyAt = System.nanoTime();
 
     Link(StatefulRedisConnection<String, String> connection, Duration timeout, Timekeeper time) {
         this.connection = connection;
@@ -53,7 +52,8 @@ final class Link {
         this.time = time;
         // A third, so that a step and its repeat can both learn of missing replicas in time.
         this.confirmations = new Confirmations(this, timeout.dividedBy(3));
-        time.schedule(IDLE, () -> keepAlive(0));
+        long connectedAt = lastReplyAt;
+        time.schedule(IDLE, () -> keepAlive(connectedAt));
     }
 
     CompletableFuture<Reply> send(List<String> words) {
@@ -64,7 +64,7 @@ final class Link {
         CompletableFuture<Reply> reply = new CompletableFuture<>();
         var unused = command.whenComplete((value, failure) -> {
             if (failure == null) {
-                replies.incrementAndGet();
+                lastReplyAt = System.nanoTime();
                 reply.complete(value);
             } else {
                 reply.completeExceptionally(failed(failure));
@@ -104,17 +104,17 @@ final class Link {
         });
     }
 
-    /** A count of replies, by which a caller can tell a silent connection from a slow one. */
-    long replies() {
-        return replies.get();
+    /** Tells a silent connection from a slow one. */
+    boolean hasRepliedSince(long nanoTime) {
+        return lastReplyAt - nanoTime > 0;
     }
 
     Confirmations confirmations() {
         return confirmations;
     }
 
-    private void retireIfSilentSince(long repliesBefore) {
-        if (replies.get() == repliesBefore) {
+    private void retireIfSilentSince(long nanoTime) {
+        if (!hasRepliedSince(nanoTime)) {
             retire();
         }
     }
@@ -133,13 +133,13 @@ final class Link {
     }
 
     /** A firewall that drops an idle connection tells nobody. It must not be a nightly job that finds out. */
-    private void keepAlive(long repliesBefore) {
+    private void keepAlive(long lastLookAt) {
         if (!isUsable()) {
             retire();
             return;
         }
-        long now = replies.get();
-        if (now == repliesBefore) {
+        long now = System.nanoTime();
+        if (!hasRepliedSince(lastLookAt)) {
             var unused = send(List.of("PING"));
             time.schedule(timeout, () -> retireIfSilentSince(now));
         }
@@ -151,7 +151,7 @@ final class Link {
             retire();
             return failure;
         }
-        replies.incrementAndGet();
+        lastReplyAt = System.nanoTime();
         String error = String.valueOf(failure.getMessage());
         if (Errors.spoilsConnection(error)) {
             retire();

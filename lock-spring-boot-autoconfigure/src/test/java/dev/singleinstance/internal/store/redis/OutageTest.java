@@ -59,10 +59,7 @@ class OutageTest {
     }
 
     private Core connected() {
-        Core core = connect();
-        await().ignoreExceptions()
-                .until(() -> core.store().readRecord("job").join().isEmpty());
-        return core;
+        return connect().warmedUp();
     }
 
     private void fire(Job job, Firing firing) {
@@ -119,6 +116,33 @@ class OutageTest {
     }
 
     @Test
+    void aReplyToAnEarlierCallDoesNotKeepADeadConnectionInUse() {
+        Core core = cores.at(network.port()).warmedUp();
+        var admin = server.commands();
+        network.delay(Duration.ZERO, Duration.ofMillis(300));
+        var unused = core.store().writeRecord("earlier", null, "text", false);
+        await().pollInterval(Duration.ofMillis(5)).until(() -> admin.exists("lock:{lock:earlier}:job") == 1);
+        network.delayNextRequest("lock:stuck", Duration.ofMinutes(1));
+        assertThatThrownBy(() -> core.tryLock("stuck", 30_000)).isInstanceOf(LockStoreException.class);
+
+        network.heal();
+
+        assertThat(core.tryLock("next", 30_000)).isPresent();
+    }
+
+    @Test
+    void anIdleConnectionThatDiedSilentlyIsGoneBeforeTheNextCall() {
+        Core core = connected();
+        network.dropNextReplyTo("PING", false);
+
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> network.hasDropped()
+                        && server.commands().clientList().lines().count() == 1);
+
+        assertThat(core.tryLock("a", 30_000)).isPresent();
+    }
+
+    @Test
     void aLeaseOutlivesAConnectionThatDiedSilently() {
         try (Lease lease = connected().tryLock("a", 2000).orElseThrow()) {
             network.blackhole();
@@ -146,7 +170,7 @@ class OutageTest {
     @Test
     void anAcquireThatArrivesAfterItsCallerGaveUpLeavesNoLock() {
         Core core = connected();
-        core.tryLock("warm-up", 30_000).orElseThrow().close();
+
         try (RedisMonitor monitor = server.monitor()) {
             network.delayNextRequest("lock:late", Duration.ofMillis(1500));
             assertThatThrownBy(() -> core.tryLock("late", 30_000)).isInstanceOf(LockStoreException.class);
