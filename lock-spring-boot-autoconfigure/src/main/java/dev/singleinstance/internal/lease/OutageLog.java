@@ -8,7 +8,6 @@ import dev.singleinstance.internal.store.RefusedException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +25,8 @@ final class OutageLog {
     private record Failure(String step, String name, boolean refused, long at) {}
 
     private final Timekeeper time;
-    private final AtomicReference<@Nullable Failure> latest = new AtomicReference<>();
+    private volatile @Nullable Failure latest;
+    private volatile int recoveries;
     private volatile boolean silenced;
 
     OutageLog(Timekeeper time) {
@@ -41,11 +41,16 @@ final class OutageLog {
         silenced = true;
     }
 
-    LockStoreException failed(String step, String name, Throwable failure) {
+    /** To be read before a call, and passed to {@link #failed}. */
+    int recoveries() {
+        return recoveries;
+    }
+
+    LockStoreException failed(String step, String name, Throwable failure, int recoveriesBefore) {
         Throwable root = root(failure);
         String message = "Could not " + step + " " + quote(name) + ": "
                 + Objects.requireNonNullElse(root.getMessage(), root.toString());
-        if (latest.getAndSet(new Failure(step, name, root instanceof RefusedException, time.nanoTime())) == null
+        if (opensOutage(new Failure(step, name, root instanceof RefusedException, time.nanoTime()), recoveriesBefore)
                 && !silenced) {
             time.log(() ->
                     log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
@@ -55,7 +60,7 @@ final class OutageLog {
     }
 
     void answered(String step, String name, @Nullable Object answer) {
-        Failure failure = latest.get();
+        Failure failure = latest;
         if (failure == null) {
             return;
         }
@@ -67,8 +72,27 @@ final class OutageLog {
                     || (step.equals(ACQUIRE) && Optional.empty().equals(answer));
             recovered = !declined && ((recovered && failure.step().equals(step)) || (quiet && step.equals(ACQUIRE)));
         }
-        if (recovered && latest.compareAndSet(failure, null)) {
+        if (recovered && endsOutage(failure)) {
             time.log(() -> log.info("The lock store has recovered"));
         }
+    }
+
+    private synchronized boolean opensOutage(Failure failure, int recoveriesBefore) {
+        if (recoveriesBefore != recoveries) {
+            // The call belongs to the outage that is over.
+            return false;
+        }
+        boolean first = latest == null;
+        latest = failure;
+        return first;
+    }
+
+    private synchronized boolean endsOutage(Failure failure) {
+        if (!failure.equals(latest)) {
+            return false;
+        }
+        latest = null;
+        recoveries++;
+        return true;
     }
 }

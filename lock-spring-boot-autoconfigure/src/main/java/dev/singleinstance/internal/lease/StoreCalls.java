@@ -161,12 +161,13 @@ public final class StoreCalls {
     }
 
     private <T> CompletableFuture<T> bounded(String step, String name, Duration limit, CompletableFuture<T> pending) {
+        int recoveries = outages.recoveries();
         if (!pending.isDone()) {
             time.schedule(limit, () -> pending.cancel(false));
         }
         return pending.handle((value, failure) -> {
             if (failure != null) {
-                throw outages.failed(step, name, pending.isCancelled() ? noAnswer(limit) : failure);
+                throw outages.failed(step, name, pending.isCancelled() ? noAnswer(limit) : failure, recoveries);
             }
             outages.answered(step, name, value);
             return value;
@@ -176,6 +177,7 @@ public final class StoreCalls {
     /** A failure that leaves time is tried once more: a connection that has just broken should cost nothing. */
     private <T> T blocking(String step, String name, Attempt<T> attempt) {
         Call call = new Call();
+        int recoveries = outages.recoveries();
         while (true) {
             try {
                 T value = attempt.run(call);
@@ -183,7 +185,7 @@ public final class StoreCalls {
                 return value;
             } catch (ExecutionException | TimeoutException | CancellationException failure) {
                 if (call.firstFailure != null || call.nanosLeft() <= 0) {
-                    throw outages.failed(step, name, failure);
+                    throw outages.failed(step, name, failure, recoveries);
                 }
                 call.firstFailure = failure;
             }

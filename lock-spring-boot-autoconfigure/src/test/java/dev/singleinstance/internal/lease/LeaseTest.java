@@ -172,6 +172,26 @@ class LeaseTest {
     }
 
     @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aCallThatBeganBeforeTheRecoveryOpensNoSecondOutage(CapturedOutput output) {
+        assertThat(core.tryLock("straggler", 30_000)).isPresent();
+        wire.next(1, "renew", Fate.SILENT);
+        time.advance(10_500);
+        wire.next(2, "acquire", Fate.REQUEST_LOST);
+        assertThatThrownBy(this::take).isInstanceOf(LockStoreException.class);
+        take();
+
+        time.advance(2_000);
+
+        assertThat(output).containsPattern("(?s)is failing.*'x'.*has recovered").doesNotContain("'straggler'");
+
+        wire.cut();
+        time.advance(15_000);
+
+        assertThat(output).containsPattern("(?s)has recovered.*is failing");
+    }
+
+    @Test
     void badRequestsAreRefused() {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> LockRequest.exclusive(" "))
