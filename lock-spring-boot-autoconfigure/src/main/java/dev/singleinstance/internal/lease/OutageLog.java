@@ -50,12 +50,7 @@ final class OutageLog {
         Throwable root = root(failure);
         String message = "Could not " + step + " " + quote(name) + ": "
                 + Objects.requireNonNullElse(root.getMessage(), root.toString());
-        if (opensOutage(new Failure(step, name, root instanceof RefusedException, time.nanoTime()), recoveriesBefore)
-                && !silenced) {
-            time.log(() ->
-                    log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
-                            + message));
-        }
+        note(new Failure(step, name, root instanceof RefusedException, time.nanoTime()), message, recoveriesBefore);
         return new LockStoreException(message, failure);
     }
 
@@ -72,27 +67,30 @@ final class OutageLog {
                     || (step.equals(ACQUIRE) && Optional.empty().equals(answer));
             recovered = !declined && ((recovered && failure.step().equals(step)) || (quiet && step.equals(ACQUIRE)));
         }
-        if (recovered && endsOutage(failure)) {
-            time.log(() -> log.info("The lock store has recovered"));
+        if (recovered) {
+            end(failure);
         }
     }
 
-    private synchronized boolean opensOutage(Failure failure, int recoveriesBefore) {
+    /** Lines are queued under the monitor, here and in {@link #end}, so that they keep their order. */
+    private synchronized void note(Failure failure, String message, int recoveriesBefore) {
         if (recoveriesBefore != recoveries) {
             // The call belongs to the outage that is over.
-            return false;
+            return;
         }
-        boolean first = latest == null;
+        if (latest == null && !silenced) {
+            time.log(() ->
+                    log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
+                            + message));
+        }
         latest = failure;
-        return first;
     }
 
-    private synchronized boolean endsOutage(Failure failure) {
-        if (!failure.equals(latest)) {
-            return false;
+    private synchronized void end(Failure failure) {
+        if (failure.equals(latest)) {
+            latest = null;
+            recoveries++;
+            time.log(() -> log.info("The lock store has recovered"));
         }
-        latest = null;
-        recoveries++;
-        return true;
     }
 }
