@@ -25,15 +25,15 @@ class JobsEndpointTest {
         JsonNode job = await().until(
                         () -> app.second().job("quick"),
                         seen -> seen.at("/runs/0").has("scheduledAt")
-                                && Instant.parse(seen.at("/runs/0/scheduledAt").asString()).isAfter(now)
+                                && Instant.parse(seen.at("/runs/0/scheduledAt").asString())
+                                        .isAfter(now)
                                 && hasSucceeded(seen));
 
         assertThat(job.propertyNames())
                 .containsExactlyInAnyOrder(
                         "name", "holders", "waiters", "schedule", "paused", "nextTick", "lastSuccess", "runs");
         assertThat(job.path("schedule").asString()).contains("* * * * * *");
-        assertThat(Instant.parse(job.path("nextTick").asString()))
-                .isAfter(now);
+        assertThat(Instant.parse(job.path("nextTick").asString())).isAfter(now);
         assertThat(job.at("/runs/0").propertyNames())
                 .containsExactlyInAnyOrder(
                         "instance", "trigger", "scheduledAt", "startedAt", "durationMillis", "outcome");

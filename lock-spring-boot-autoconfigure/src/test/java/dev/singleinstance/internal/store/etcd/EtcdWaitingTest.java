@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What is particular to leases and watches. */
@@ -39,6 +40,12 @@ class EtcdWaitingTest {
     private final Core core = cores.withoutRedis(etcd.properties(0)).warmedUp();
 
     EtcdWaitingTest() throws IOException {}
+
+    @BeforeEach
+    void awaitTheEndOfTheWarmUp() {
+        // An attempt that timed out is released in the background.
+        await().until(() -> leases().isEmpty());
+    }
 
     private List<String> leases() {
         return etcd.ctl(0, "lease", "list").lines().skip(1).toList();

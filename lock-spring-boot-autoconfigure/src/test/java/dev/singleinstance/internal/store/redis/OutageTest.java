@@ -132,7 +132,7 @@ class OutageTest {
 
     @Test
     void anIdleConnectionThatDiedSilentlyIsGoneBeforeTheNextCall() {
-        Core core = connected();
+        Core core = cores.at(network.port()).warmedUp();
         network.dropNextReplyTo("PING", false);
 
         await().atMost(Duration.ofSeconds(30))
