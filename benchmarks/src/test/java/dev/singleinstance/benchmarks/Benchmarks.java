@@ -9,6 +9,11 @@ public final class Benchmarks {
     private Benchmarks() {}
 
     public static void main(String[] args) throws Exception {
+        // Some peers leave threads behind, which would keep the JVM up after a failure as after a success.
+        Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> {
+            failure.printStackTrace();
+            System.exit(1);
+        });
         System.out.printf("%n== %s%n", args[0]);
         try (RedisServer server = RedisServer.start(ServerBuild.REDIS_8_8)) {
             switch (args[0]) {
@@ -23,7 +28,6 @@ public final class Benchmarks {
                 default -> throw new IllegalArgumentException("There is no part " + args[0]);
             }
         }
-        // Some peers leave threads behind.
         System.exit(0);
     }
 }

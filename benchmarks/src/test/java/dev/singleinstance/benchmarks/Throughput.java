@@ -3,6 +3,7 @@ package dev.singleinstance.benchmarks;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.Threads;
 import java.time.Duration;
+import java.util.ConcurrentModificationException;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +52,8 @@ final class Throughput {
                 try {
                     operation.run(thread);
                     done.incrementAndGet();
-                } catch (DataAccessException e) {
+                } catch (DataAccessException | ConcurrentModificationException e) {
+                    // The latter is how Spring Integration says that its lock was gone at the release.
                     System.out.println("A peer's call failed, which spoils one round: " + e.getMessage());
                     return;
                 }
