@@ -28,11 +28,16 @@ public final class JobSchedule {
     }
 
     /**
-     * At each instant of a cron, written as for {@code @Scheduled}: six fields, or a macro such as {@code @daily}. It is
-     * checked by {@link JobScheduler#schedule}.
+     * At each time that a cron names. It has five fields as in Unix ({@code 30 6 * * 1}), six as for {@code @Scheduled},
+     * or is a macro such as {@code @daily}. {@link JobScheduler#schedule} checks it, and refuses five fields that Unix
+     * would read differently from Spring.
      */
     public static JobSchedule cron(String expression, ZoneId zone) {
-        return new JobSchedule(expression.strip().replaceAll("\\s+", " "), requireNonNull(zone, "zone"), null, null);
+        String[] fields = expression.strip().split("\\s+", -1);
+        boolean lacksSeconds = fields.length == 5
+                && (fields[4].matches("[*?]") || (fields[2].matches("[*?]") && !fields[4].contains("*/")));
+        return new JobSchedule(
+                (lacksSeconds ? "0 " : "") + String.join(" ", fields), requireNonNull(zone, "zone"), null, null);
     }
 
     /**
@@ -63,7 +68,7 @@ public final class JobSchedule {
         return new JobSchedule(null, null, null, at);
     }
 
-    /** The expression of a {@link #cron} schedule, with single spaces; otherwise empty. */
+    /** The expression of a {@link #cron} schedule, with single spaces and with its seconds; otherwise empty. */
     public Optional<String> expression() {
         return Optional.ofNullable(expression);
     }

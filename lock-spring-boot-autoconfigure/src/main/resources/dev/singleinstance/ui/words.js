@@ -14,6 +14,7 @@ const SKIPS = {
   paused: 'The job was paused.',
   too_old: 'Too old to catch up.',
   backlog_full: 'The backlog was full.',
+  schedule_changed: 'Its time was moved to one that had passed that day.',
   unknown: 'An instance was up, but the store may have been down, the scheduler busy or the lock held.',
 };
 const A_SHARD = 'At least one shard did not succeed.';

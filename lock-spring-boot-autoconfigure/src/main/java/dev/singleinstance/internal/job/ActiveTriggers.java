@@ -2,10 +2,13 @@ package dev.singleinstance.internal.job;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
 /** All active triggers of one job. There are none where scheduling is off, or once the job's bean is destroyed. */
@@ -19,12 +22,29 @@ public record ActiveTriggers(List<ActiveTrigger> all) {
         return all.stream().map(ActiveTrigger::description).distinct().sorted().reduce((a, b) -> a + "; " + b);
     }
 
+    /** Whether a record's schedule is this one. A cron without a zone is the same in every JVM's time zone. */
+    boolean isDescribedBy(String schedule) {
+        if (description().equals(Optional.of(schedule))) {
+            return true;
+        }
+        List<String> others = List.of(schedule.split("; ", -1));
+        BiPredicate<ActiveTrigger, String> same =
+                (own, other) -> own.description().equals(other) || own.differsOnlyInJvmZone(other);
+        return all.stream().allMatch(own -> others.stream().anyMatch(other -> same.test(own, other)))
+                && others.stream().allMatch(other -> all.stream().anyMatch(own -> same.test(own, other)));
+    }
+
+    /** Whether an instance with that schedule may run ticks that this one does not count as its own. */
+    boolean disagreesWith(String schedule) {
+        return !isDescribedBy(schedule) || calendars().anyMatch(cron -> cron.followsJvm() && !cron.isFixed());
+    }
+
     public Optional<Instant> nextAfter(Instant instant) {
         if (all.size() == 1) {
-            return all.get(0).nextAfter().apply(instant);
+            return all.get(0).tickAfter(instant);
         }
         return all.stream()
-                .flatMap(active -> active.nextAfter().apply(instant).stream())
+                .flatMap(active -> active.tickAfter(instant).stream())
                 .min(Comparator.naturalOrder());
     }
 
@@ -35,7 +55,7 @@ public record ActiveTriggers(List<ActiveTrigger> all) {
                     Trigger trigger = active.trigger();
                     Optional<Instant> next = trigger.kind() == Trigger.Kind.DELAY
                             ? Optional.of(instant.plus(trigger.interval()))
-                            : active.nextAfter().apply(instant);
+                            : active.tickAfter(instant);
                     return next.map(tick -> tick.plus(trigger.interval())).stream();
                 })
                 .min(Comparator.naturalOrder());
@@ -68,6 +88,64 @@ public record ActiveTriggers(List<ActiveTrigger> all) {
                 return ticks.subList(Math.max(0, ticks.size() - count), ticks.size());
             }
         }
+    }
+
+    boolean hasCronTick(Instant tick) {
+        return calendars().anyMatch(cron -> cron.hasTick(tick));
+    }
+
+    boolean runsByLocalTime() {
+        return all.stream().anyMatch(active -> active.localCalendar().isPresent());
+    }
+
+    /** The local time that a fixed cron without a zone named for the tick. */
+    Optional<LocalDateTime> localTimeOf(Instant tick) {
+        return all.stream()
+                .flatMap(active -> active.localCalendar().flatMap(cron -> cron.localTimeOf(tick)).stream())
+                .max(Comparator.naturalOrder());
+    }
+
+    /** Without the ticks that fixed crons without a zone name up to this local time. */
+    ActiveTriggers after(LocalDateTime local) {
+        return new ActiveTriggers(
+                all.stream().map(active -> active.after(local)).toList());
+    }
+
+    /** Whether the tick is one that {@link #after} leaves out. */
+    boolean namesOnlyUpTo(LocalDateTime local, Instant tick) {
+        return localTimeOf(tick).filter(named -> !named.isAfter(local)).isPresent()
+                && after(local)
+                        .ticks(Trigger.CRON, tick.minusNanos(1), tick)
+                        .findAny()
+                        .isEmpty();
+    }
+
+    /** The date that the tick's cron named, if this schedule is daily. */
+    Optional<LocalDate> dateOf(Instant tick) {
+        return dailyCalendars()
+                .flatMap(cron -> cron.localTimeOf(tick).stream())
+                .map(LocalDateTime::toLocalDate)
+                .max(Comparator.naturalOrder());
+    }
+
+    /** The tick of that date, if this schedule is daily and has one. */
+    Optional<Instant> tickOn(LocalDate date) {
+        return dailyCalendars().flatMap(cron -> cron.tickOn(date).stream()).findFirst();
+    }
+
+    /** A schedule is daily if all its triggers together are fixed crons that name one time of day. */
+    private Stream<CronCalendar> dailyCalendars() {
+        List<Optional<List<Object>>> times = all.stream()
+                .map(active -> active.calendar()
+                        .flatMap(cron -> cron.onlyTime()
+                                .map(time -> List.<Object>of(time, cron.zone().normalized()))))
+                .distinct()
+                .toList();
+        return times.size() == 1 && times.get(0).isPresent() ? calendars() : Stream.of();
+    }
+
+    private Stream<CronCalendar> calendars() {
+        return all.stream().flatMap(active -> active.calendar().stream());
     }
 
     /** By its name in the record. */

@@ -48,7 +48,7 @@ record Backlog(List<Instant> ticks, Instant from, String schedule) {
     /** Whether no older tick is owed. Cheap, since a firing asks. */
     boolean isNext(Instant tick, JobRules rules) {
         return ticks.isEmpty()
-                && schedule.equals(rules.triggers().description().orElse(schedule))
+                && (rules.triggers().all().isEmpty() || rules.triggers().isDescribedBy(schedule))
                 && rules.triggers()
                         .ticks(Trigger.CRON, listedUpTo(rules.record()), tick.minusNanos(1))
                         .findFirst()
@@ -74,7 +74,7 @@ record Backlog(List<Instant> ticks, Instant from, String schedule) {
             nextFrom = tooOld;
         }
         after = later(after, tooOld);
-        if (!current.equals(schedule)) {
+        if (!rules.isSameSchedule(current, schedule)) {
             // The old schedule's ticks stay owed, and the new one's begin at the change.
             Instant changed = Objects.requireNonNullElse(record.since, rules.now());
             owed.addAll(rules.ticksOf(schedule).newestCronTicks(LIMIT, after, changed));

@@ -198,7 +198,16 @@ public final class Job {
     public Optional<Instant> due() {
         return settings.keyed()
                 ? Optional.ofNullable(partsDue).filter(at -> !paused && at.isAfter(Instant.EPOCH))
-                : Optional.ofNullable(expectedSince).flatMap(triggers::dueAfter);
+                : Optional.ofNullable(expectedSince).flatMap(this::dueAfter);
+    }
+
+    /** A success in another time zone counts for its local time here too. */
+    private Optional<Instant> dueAfter(Instant since) {
+        return lastSeen()
+                .flatMap(JobRecord::localTimeOfSuccess)
+                .map(triggers::after)
+                .orElse(triggers)
+                .dueAfter(since);
     }
 
     /** As last read. */

@@ -3,7 +3,10 @@ package dev.singleinstance.internal.job;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.JobRunEvent.Outcome;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JobRecord implements Cloneable {
     static final int RUNS_KEPT = 10;
+    private static final int SCHEDULES_KEPT = 4;
 
     /**
      * A tick that fired while the lock was busy. If the holder turns out to be dead, the tick still has to run. If the
@@ -45,6 +50,10 @@ public final class JobRecord implements Cloneable {
     long revision;
     /** By trigger: the newest tick that has started. */
     Map<String, Instant> newestTicks = Map.of();
+    /** The newest local time that a fixed cron without a zone has started or listed. */
+    @Nullable
+    LocalDateTime localTime;
+
     /** By trigger. */
     Map<String, WaitingTick> waitingTicks = Map.of();
     /** When the last scheduled run ended, which a fixed delay counts from. */
@@ -58,6 +67,9 @@ public final class JobRecord implements Cloneable {
     /** The triggers of the instance that last started up or ran the job. */
     @Nullable
     String schedule;
+    /** What {@link #schedule} was before, newest first. A tick that is still owed may come from one of these. */
+    List<String> earlierSchedules = List.of();
+
     /** When the schedule last changed, or the job was resumed or force-released. No earlier tick is caught up. */
     @Nullable
     Instant since;
@@ -135,6 +147,14 @@ public final class JobRecord implements Cloneable {
         return trigger.kind() == Trigger.Kind.DELAY ? lastEnd : newestTicks.get(trigger.key());
     }
 
+    /** The last success, as the clock showed it in the zone that {@link #localTime} comes from. */
+    Optional<LocalDateTime> localTimeOfSuccess() {
+        Instant tick = progressOf(Trigger.CRON);
+        return tick == null || localTime == null || lastSuccess == null
+                ? Optional.empty()
+                : Optional.of(localTime.plus(Duration.between(tick, lastSuccess)));
+    }
+
     /** Whether the instant fell in the last pause that is over. Only a keyed job's record can tell. */
     boolean wasPausedAt(Instant instant) {
         return missedUpTo != null && since != null && instant.isAfter(missedUpTo) && !instant.isAfter(since);
@@ -169,15 +189,15 @@ public final class JobRecord implements Cloneable {
      * Returns the record with a new run of this firing. If the firing has run before, as under Spring Retry, the new
      * run replaces that one.
      */
-    JobRecord started(Firing firing, String instance, Instant now) {
+    JobRecord started(Firing firing, @Nullable LocalDate date, String instance, Instant now) {
         if (whole == null && shards != null && !firing.isDirect()) {
             // A new tick closes the sharded tick before it as failed, which cancels the retries and reruns of its
             // shards.
-            return shards.endedIn(this, false, now).started(firing, instance, now);
+            return shards.endedIn(this, false, now).started(firing, date, instance, now);
         }
         List<RecordedRun> kept = new ArrayList<>(runs);
         kept.removeIf(run -> run.id().equals(firing.id));
-        kept.add(0, RecordedRun.started(firing, instance, millis(now)));
+        kept.add(0, RecordedRun.started(firing, date, instance, millis(now)));
         if (kept.size() > RUNS_KEPT) {
             // Direct calls, however many, must not push out a scheduled run that is owed a rerun.
             kept.remove(
@@ -217,8 +237,9 @@ public final class JobRecord implements Cloneable {
     /** Ends the newest run. */
     JobRecord ended(RecordedRun run) {
         Instant end = requireNonNull(run.end());
-        JobRecord next = withNewestEnded(runs.get(0).evicted() ? run.asEvicted() : run, end);
-        next.lastSuccess = run.endedAs(Outcome.SUCCEEDED) ? end : lastSuccess;
+        RecordedRun ended = runs.get(0).evicted() ? run.asEndedByOperator() : run;
+        JobRecord next = withNewestEnded(ended, end);
+        next.lastSuccess = ended.endedAs(Outcome.SUCCEEDED) ? end : lastSuccess;
         return next;
     }
 
@@ -249,11 +270,23 @@ public final class JobRecord implements Cloneable {
                 });
     }
 
-    JobRecord scheduled(Optional<String> description, Instant now) {
-        return description.isEmpty() || description.equals(schedule())
+    /** Returns the record with this instance's schedule. Another JVM's time zone alone is no change. */
+    JobRecord scheduled(ActiveTriggers triggers, Instant now) {
+        JobRecord next = triggers.description().map(own -> scheduled(own, now)).orElse(this);
+        return !next.equals(this) && schedule().filter(triggers::isDescribedBy).isPresent()
+                ? next.copy(same -> same.since = since)
+                : next;
+    }
+
+    JobRecord scheduled(String description, Instant now) {
+        return description.equals(schedule)
                 ? this
                 : copy(next -> {
-                    next.schedule = description.get();
+                    next.earlierSchedules = Stream.concat(schedule().stream(), earlierSchedules.stream())
+                            .filter(earlier -> earlier.startsWith("cron ") && !earlier.equals(description))
+                            .limit(SCHEDULES_KEPT)
+                            .toList();
+                    next.schedule = description;
                     next.since = millis(now);
                 });
     }

@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
@@ -28,7 +29,11 @@ record JobRecords(StoreCalls calls, Timekeeper time, FleetSettings fleet, Report
     private static final int LARGEST_BATCH = 100;
 
     JobRules rules(Job job, JobRecord record, JobRules.Lock lock) {
-        return new JobRules(job.settings, fleet, job.triggersOf(record, fleet), record, lock, time.now());
+        return new JobRules(job.settings, fleet, calendar(job, record).remaining(), record, lock, time.now());
+    }
+
+    CalendarRules calendar(Job job, JobRecord record) {
+        return new CalendarRules(job.triggersOf(record, fleet), record, fleet);
     }
 
     JobRules rules(Job job, JobRecord record) {
@@ -99,7 +104,9 @@ record JobRecords(StoreCalls calls, Timekeeper time, FleetSettings fleet, Report
     /** The record as now stored, or empty if it changed since it was read. */
     CompletableFuture<Optional<JobRecord>> write(Job job, JobRecord changed, boolean startsRun) {
         boolean deletes = job.key().isPresent() && new KeyRules(rules(job, changed), changed).isSpent();
-        JobRecord next = changed.copy(record -> {
+        boolean newTick = changed.corrected
+                || !Objects.equals(changed.progressOf(Trigger.CRON), changed.original.progressOf(Trigger.CRON));
+        JobRecord next = (newTick ? calendar(job, changed).withLocalTime() : changed).copy(record -> {
             // The revision makes each write differ, so that no late one can match again.
             record.revision++;
             record.corrected = false;

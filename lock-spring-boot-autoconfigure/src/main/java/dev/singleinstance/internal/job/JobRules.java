@@ -89,7 +89,7 @@ record JobRules(
                 && !work.isOwed()
                 && ownRun(firing).isEmpty()) {
             // The backlog takes the tick over.
-            JobRecord listed = Backlog.of(this).updated(this, work.tick());
+            JobRecord listed = Backlog.of(this).updated(this, isTakenElsewhere(work) ? null : work.tick());
             return listed.equals(record) ? new Skip(Outcome.SKIPPED_BUSY) : new Write(listed);
         }
         Optional<Outcome> objection = objection(firing, satOut);
@@ -153,8 +153,8 @@ record JobRules(
         // ticks are listed from the record's schedule, so with a backlog we overwrite a peer's schedule every time.
         boolean backlog = settings.keepsBacklog() && !triggers.all().isEmpty();
         JobRecord scheduled = backlog ? Backlog.of(this).updated(this, null) : record;
-        if (scheduled.equals(record) && (!announced || backlog)) {
-            scheduled = record.scheduled(triggers.description(), now);
+        if (scheduled.equals(record) && (!announced || (backlog && !hasOwnSchedule()))) {
+            scheduled = record.scheduled(triggers, now);
         }
         if (!scheduled.equals(record) || record.corrected) {
             return new Write(scheduled);
@@ -201,9 +201,24 @@ record JobRules(
 
     /** The ticks of a schedule, as the record describes it. */
     ActiveTriggers ticksOf(String schedule) {
-        return triggers.description().equals(Optional.of(schedule))
-                ? triggers
-                : fleet.schedules().apply(schedule);
+        return triggers.isDescribedBy(schedule) ? triggers : fleet.schedules().apply(schedule);
+    }
+
+    boolean hasOwnSchedule() {
+        return record.schedule().filter(triggers::isDescribedBy).isPresent();
+    }
+
+    boolean isSameSchedule(String one, String other) {
+        return one.equals(other) || (triggers.isDescribedBy(one) && triggers.isDescribedBy(other));
+    }
+
+    /** Whether an instance in another time zone has taken the local time that this tick stands for. */
+    boolean isTakenElsewhere(Work work) {
+        Instant tick = work.tick();
+        return tick != null
+                && work.trigger().equals(Trigger.CRON)
+                && isAfter(tick, record.progressOf(Trigger.CRON))
+                && new CalendarRules(triggers, record, fleet).isTakenElsewhere(tick);
     }
 
     boolean isWaitingInRecord(Work work) {
@@ -241,7 +256,7 @@ record JobRules(
                     && !own.endedAs(Outcome.SUCCEEDED)
                     && !own.endedAs(Outcome.LOST));
         }
-        if (!firing.request.mayStart(firing.id, record, now)) {
+        if (!firing.request.mayStart(firing.id, record, now) || isTakenElsewhere(work)) {
             return takenUnless(false);
         }
         if (work.isOwed()) {
@@ -308,7 +323,7 @@ record JobRules(
         Instant upTo = JobRecord.millis(now.minus(Collections.max(List.of(fleet.maxClockSkew(), patience()))));
         Instant last = record.missedUpTo;
         if (triggers.all().isEmpty()
-                || !record.schedule().equals(triggers.description())
+                || !hasOwnSchedule()
                 || record.waitingTicks.keySet().stream()
                         .anyMatch(key -> record.waiting(key).isPresent())
                 || (last != null && upTo.isBefore(last.plus(hasReportedSinceLastRun(last) ? HOUR : Duration.ZERO)))) {

@@ -220,9 +220,13 @@ final class JobRunner {
                     ? now
                     : Instants.later(
                             now, settled.newest().map(RecordedRun::start).orElse(null));
-            JobRecord started = settled.scheduled(job.triggers.description(), now)
+            JobRecord started = settled.scheduled(job.triggers, now)
                     .runBy(records.fleet().application())
-                    .started(firing, leases.instance(), start);
+                    .started(
+                            firing,
+                            records.calendar(job, settled).dateOf(firing.work).orElse(null),
+                            leases.instance(),
+                            start);
             JobRecord next = skip != null ? settled : shards > 1 ? ShardedTick.claimedIn(started, shards) : started;
             return records.write(job, next, skip == null).thenCompose(written -> {
                 if (written.isEmpty()) {

@@ -29,7 +29,8 @@ record MissedTickRules(JobRules before, JobRecord after) {
                 && Objects.equals(after.missedUpTo, old.missedUpTo)) {
             return false;
         }
-        return triggers().stream().anyMatch(trigger -> ticks(trigger).iterator().hasNext());
+        return triggers().stream().anyMatch(trigger -> ticks(trigger).iterator().hasNext())
+                || passedByChange().isPresent();
     }
 
     /** @param upSince when this instance got the job */
@@ -50,7 +51,32 @@ record MissedTickRules(JobRules before, JobRecord after) {
                                 : new MissedTicks(last.first(), tick, last.count() + 1, cause));
             });
         }
+        passedByChange().ifPresent(tick -> all.add(new MissedTicks(tick, tick, 1, Cause.SCHEDULE_CHANGED)));
         return all;
+    }
+
+    /**
+     * The tick of a day that a change of a daily schedule leaves without a run: its old time has not come yet, and its
+     * new time has passed. Instances that overwrite each other's schedule during a deploy report it only once.
+     */
+    private Optional<Instant> passedByChange() {
+        JobRecord old = before.record();
+        if (old.schedule == null || after.schedule == null || !changesSchedule()) {
+            return Optional.empty();
+        }
+        boolean changesBack = old.earlierSchedules.contains(after.schedule);
+        return schedule()
+                .nextAfter(Instants.later(before.now(), old.progressOf(Trigger.CRON)))
+                .flatMap(schedule()::dateOf)
+                .flatMap(before.fleet().schedules().apply(after.schedule)::tickOn)
+                .filter(tick -> !tick.isAfter(before.now())
+                        && Instants.isAfter(tick, after.progressOf(Trigger.CRON))
+                        && !(changesBack && Instants.isAfter(old.since, tick)));
+    }
+
+    private boolean changesSchedule() {
+        return !before.isSameSchedule(
+                before.record().schedule().orElse(""), after.schedule().orElse(""));
     }
 
     private List<Trigger> triggers() {
@@ -90,7 +116,7 @@ record MissedTickRules(JobRules before, JobRecord after) {
             return Stream.of();
         }
         // At a change of schedule, an instance that has the old one may be starting its tick just now.
-        Instant settled = before.record().schedule().equals(after.schedule())
+        Instant settled = !changesSchedule()
                 ? upTo
                 : Collections.min(List.of(upTo, before.now().minusSeconds(1)));
         // Stopping just short of the tick that has started saves working out the one after it.
@@ -117,7 +143,7 @@ record MissedTickRules(JobRules before, JobRecord after) {
         Instant oldestKept = started != null
                 ? started
                 : kept.ticks().isEmpty() ? Instant.MAX : kept.ticks().get(0);
-        Instant upTo = old.schedule().equals(kept.schedule()) ? kept.listedUpTo(after) : kept.from();
+        Instant upTo = before.isSameSchedule(old.schedule(), kept.schedule()) ? kept.listedUpTo(after) : kept.from();
         return Stream.concat(
                         old.ticks().stream(),
                         before.ticksOf(old.schedule()).ticks(Trigger.CRON, old.listedUpTo(before.record()), upTo))

@@ -13,6 +13,8 @@ public record MissedTicks(Instant first, Instant last, long count, Cause cause) 
         /** They left the backlog, being older than {@code catchUpWithin}. */
         TOO_OLD,
         BACKLOG_FULL,
+        /** A daily schedule was moved to a time of that day which had passed. */
+        SCHEDULE_CHANGED,
         /** An instance was up. The store may have been down, the scheduler busy, or the lock held by other code. */
         UNKNOWN
     }

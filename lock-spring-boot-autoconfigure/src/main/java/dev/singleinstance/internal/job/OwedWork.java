@@ -93,9 +93,7 @@ record OwedWork(JobRules rules, JobRecord record, JobSettings settings) {
     }
 
     private Optional<Work> missedTick() {
-        if (settings.catchUpWithin().isZero()
-                || record.since == null
-                || !record.schedule().equals(rules.triggers().description())) {
+        if (settings.catchUpWithin().isZero() || record.since == null || !rules.hasOwnSchedule()) {
             return Optional.empty();
         }
         Instant now = rules.now();
@@ -126,6 +124,7 @@ record OwedWork(JobRules rules, JobRecord record, JobSettings settings) {
                         .waiting(trigger.key())
                         .map(waiting -> new Work(trigger, waiting.tick(), Cause.WAITING_TICK, null))
                         .stream())
+                .filter(work -> !rules.isTakenElsewhere(work))
                 .findFirst();
     }
 }

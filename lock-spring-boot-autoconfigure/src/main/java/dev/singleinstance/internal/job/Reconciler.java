@@ -223,7 +223,10 @@ final class Reconciler implements JobRunner.FollowUp {
                 announced = schedule;
             } else if (schedule.isPresent() && schedule.equals(announced)) {
                 // We wrote ours when we started, so a live peer has written this one.
-                rules.record().schedule().ifPresent(other -> runner.reporter.disagreement(job, schedule.get(), other));
+                rules.record()
+                        .schedule()
+                        .filter(rules.triggers()::disagreesWith)
+                        .ifPresent(other -> runner.reporter.disagreement(job, schedule.get(), other));
             }
             if (decision instanceof Decision.LookAgainIn later) {
                 timerAt = Math.min(timerAt, lookedAt + later.pause().toNanos());

@@ -2,6 +2,8 @@ package dev.singleinstance.internal.job;
 
 import dev.singleinstance.internal.job.JobRecord.WaitingTick;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -30,6 +32,10 @@ final class RecordCodec {
         record.lastEnd = header.instant("ended");
         record.paused = header.text("paused").equals("true");
         record.schedule = header.keys().contains("schedule") ? header.text("schedule") : null;
+        String earlier = header.text("schedule.earlier");
+        record.earlierSchedules = earlier.lines().toList();
+        String localTime = header.text("cron.local");
+        record.localTime = localTime.isEmpty() ? null : LocalDateTime.parse(localTime);
         record.since = header.instant("since");
         record.missedUpTo = header.instant("missed");
         record.application = header.text("app");
@@ -95,6 +101,8 @@ final class RecordCodec {
                 .put("ended", record.lastEnd)
                 .put("paused", record.paused)
                 .put("schedule", record.schedule)
+                .put("schedule.earlier", String.join("\n", record.earlierSchedules))
+                .put("cron.local", record.localTime)
                 .put("since", record.since)
                 .put("missed", record.missedUpTo)
                 .put("app", record.application)
@@ -132,10 +140,7 @@ final class RecordCodec {
                 record.runs.stream(), Stream.of(older.split("\\|", -1)).skip(1).map(RecordCodec::decodeRun));
     }
 
-    /**
-     * The rules need the runs as far back as the last scheduled one. With waiting ticks they need all: an older version
-     * of this library ignores waiting ticks, so the run that blocked one may be further back.
-     */
+    /** The rules need the runs as far back as the last scheduled one, and the run that blocked a waiting tick. */
     private static boolean needsOlderRuns(JobRecord record) {
         return record.lastScheduled().isEmpty() || !record.waitingTicks.isEmpty();
     }
@@ -147,10 +152,12 @@ final class RecordCodec {
 
     private static RecordedRun decodeRun(String text) {
         Fields run = new Fields(text);
+        String date = run.text("date");
         return new RecordedRun(
                 run.text("id"),
                 run.text("trigger"),
                 run.instant("tick"),
+                date.isEmpty() ? null : LocalDate.parse(date),
                 run.text("cause"),
                 new RecordedRun.Earlier(run.number("rerun"), run.number("retry"), run.text("first")),
                 run.text("by"),
@@ -168,6 +175,7 @@ final class RecordCodec {
                 .put("id", run.id())
                 .put("trigger", run.trigger())
                 .put("tick", run.tick())
+                .put("date", run.date())
                 .put("cause", run.cause())
                 .put("rerun", run.rerun())
                 .put("retry", run.earlier().retries())

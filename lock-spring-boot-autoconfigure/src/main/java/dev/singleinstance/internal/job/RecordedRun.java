@@ -4,6 +4,7 @@ import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Text;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One run, as the job's record has it. Text that the record lacks is empty.
  *
+ * @param date the local date that a daily schedule named for the tick
  * @param cause what started it, unless its trigger or a plain call did
  * @param outcome a word, since a newer release may know more outcomes
  * @param end absent while it runs, and if its holder never said
@@ -23,6 +25,7 @@ public record RecordedRun(
         String id,
         String trigger,
         @Nullable Instant tick,
+        @Nullable LocalDate date,
         String cause,
         Earlier earlier,
         String instance,
@@ -62,7 +65,7 @@ public record RecordedRun(
         }
     }
 
-    static RecordedRun started(Firing firing, String instance, Instant now) {
+    static RecordedRun started(Firing firing, @Nullable LocalDate date, String instance, Instant now) {
         Work work = firing.work;
         String cause = work.cause() == Work.Cause.FIRED
                         || work.cause() == Work.Cause.WAITING_TICK
@@ -73,6 +76,7 @@ public record RecordedRun(
                 firing.id,
                 work.trigger().key(),
                 work.tick(),
+                date,
                 cause,
                 Earlier.of(work),
                 instance,
@@ -131,6 +135,7 @@ public record RecordedRun(
                 id,
                 trigger,
                 tick,
+                date,
                 cause,
                 earlier,
                 instance,
@@ -145,6 +150,12 @@ public record RecordedRun(
 
     RecordedRun asEvicted() {
         return new RecordedRun(
-                id, trigger, tick, cause, earlier, instance, start, outcome, end, loss, retryAt, true, unknown);
+                id, trigger, tick, date, cause, earlier, instance, start, outcome, end, loss, retryAt, true, unknown);
+    }
+
+    /** A run whose lock was force-released is lost, also if it ended before a renewal could tell it so. */
+    RecordedRun asEndedByOperator() {
+        return (endedAs(Outcome.LOST) ? this : ended(Outcome.LOST, end, Optional.of(LossReason.REVOKED), null))
+                .asEvicted();
     }
 }

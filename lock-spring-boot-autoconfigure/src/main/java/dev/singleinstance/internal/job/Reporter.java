@@ -202,6 +202,7 @@ final class Reporter {
             case PAUSED -> "it was paused";
             case TOO_OLD -> "older than catchUpWithin, so dropped from the backlog";
             case BACKLOG_FULL -> "dropped, because a backlog holds only the newest " + Backlog.LIMIT + " ticks";
+            case SCHEDULE_CHANGED -> "its schedule was moved to a time that had passed that day";
             case UNKNOWN ->
                 "the store may have been down, the scheduler or the workers busy, or the lock held by other code";
         };

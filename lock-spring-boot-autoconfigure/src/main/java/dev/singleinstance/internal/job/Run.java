@@ -2,6 +2,7 @@ package dev.singleinstance.internal.job;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
@@ -10,6 +11,7 @@ import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.lease.HeldLease;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -70,6 +72,11 @@ public final class Run {
                 .anyMatch(trigger -> !trigger.startsWith("fixedDelay"));
     }
 
+    /** The local date that the tick's cron named, if the job or key was daily at that tick. */
+    public Optional<LocalDate> date() {
+        return Optional.ofNullable(started.runs.get(0).date());
+    }
+
     public void traced(String traceId) {
         this.traceId = traceId;
     }
@@ -112,9 +119,13 @@ public final class Run {
         Duration duration = Duration.ofNanos(runner.time.nanoTime() - startedAt);
         RecordedRun ended = ended(outcome, loss);
         job.runsHere.add(ended);
-        return turn.thenCompose(come -> write(ended, this::release))
-                .thenRun(() -> runner.reporter.finished(
-                        job, firing, ended, runner.reporter.eventOf(job, firing, outcome, duration, failure), traceId));
+        return turn.thenCompose(come -> write(ended, this::release)).thenAccept(evicted -> {
+            RecordedRun last = evicted ? ended.asEndedByOperator() : ended;
+            job.runsHere.replace(ended, last);
+            JobRunEvent event =
+                    runner.reporter.eventOf(job, firing, evicted ? Outcome.LOST : outcome, duration, failure);
+            runner.reporter.finished(job, firing, last, event, traceId);
+        });
     }
 
     /** Nobody waits for the result of a cron's tick, and other jobs of that tick may be waiting for its thread. */
@@ -177,8 +188,10 @@ public final class Run {
      * Writes the outcome, and tries again until the store answers. The lease is kept meanwhile, since a free lock with
      * no outcome would make the run look abandoned. If the lease is lost first, either this write or a peer's mark of
      * the run as abandoned wins.
+     *
+     * @return whether the first try found that an operator had force-released the lock
      */
-    private CompletableFuture<?> write(RecordedRun ended, Supplier<CompletableFuture<?>> release) {
+    private CompletableFuture<Boolean> write(RecordedRun ended, Supplier<CompletableFuture<?>> release) {
         CompletableFuture<JobRecord> written =
                 runner.records.update(job, started, record -> isShownBy(record) ? record.ended(ended) : record);
         return Futures.afterEither(written, (record, failure) -> {
@@ -192,12 +205,14 @@ public final class Run {
                 runner.reporter.error("Could not write the outcome of", job, failure);
             }
             CompletableFuture<?> released = keepLease ? completedFuture(true) : release.get();
-            return released.thenRun(() -> {
+            return released.thenApply(done -> {
                 if (failure == null
                         && job.part == null
                         && runner.records.rules(job, record).owed().mayBeMore()) {
                     followUp.lookIn(Duration.ZERO, job);
                 }
+                return failure == null
+                        && record.allRuns().stream().anyMatch(run -> run.isSameAs(ended) && run.evicted());
             });
         });
     }

@@ -25,6 +25,10 @@ final class RunsHere {
         }
     }
 
+    void replace(RecordedRun run, RecordedRun corrected) {
+        byTrigger.replace(run.trigger(), run, corrected);
+    }
+
     /** Leaves out a run that was made while this instance's clock was wrong. */
     JobRecord addTo(JobRecord stored, Instant now, Duration maxClockSkew) {
         JobRecord record = stored;
@@ -52,7 +56,7 @@ final class RunsHere {
                                 && tick.equals(shown.tick())
                                 && !shown.startedAfter(run))
                         .filter(shown -> shown.isRunning()
-                                ? shown.isSameAs(run)
+                                ? shown.isSameAs(run) && !shown.evicted()
                                 : (shown.wasCutOff() || shown.retryAt() != null)
                                         && record.running().isEmpty())
                         .isPresent();

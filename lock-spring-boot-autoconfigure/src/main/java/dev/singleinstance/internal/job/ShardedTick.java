@@ -1,7 +1,6 @@
 package dev.singleinstance.internal.job;
 
 import dev.singleinstance.JobRunEvent.Outcome;
-import dev.singleinstance.LossReason;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,18 +29,10 @@ public record ShardedTick(RecordedRun run, int count, boolean pending) {
     /** Turns the run that the job's record has just started into a claim, for shards to run. */
     static JobRecord claimedIn(JobRecord started, int count) {
         RecordedRun claim = started.runs.get(0);
-        // An older version of this library does not know sharded ticks. So that it starts nothing meanwhile, lastEnd
-        // moves up, which restarts a fixed delay, and abandoned runs become lost ones, which that version never reruns.
-        List<RecordedRun> earlier = started.runs.stream()
-                .skip(1)
-                .map(run -> run.endedAs(Outcome.ABANDONED)
-                        ? run.ended(Outcome.LOST, null, Optional.of(LossReason.EXPIRED), null)
-                        : run)
-                .toList();
+        List<RecordedRun> earlier = started.runs.stream().skip(1).toList();
         return started.copy(next -> {
             next.shards = new ShardedTick(claim, count, true);
             next.runs = earlier;
-            next.lastEnd = claim.start();
         });
     }
 

@@ -146,11 +146,8 @@ record Shards(JobRecords records, JobRunner.FollowUp followUp) {
                     if (open == null || !tick.isSameAs(open)) {
                         return record;
                     }
-                    // An older version of this library does not know sharded ticks, and may have started a later tick.
-                    boolean overtaken = record.lastScheduled()
-                            .filter(run -> run.startedAfter(tick.run()))
-                            .isPresent();
-                    return repeats && !overtaken ? open.attemptedIn(record, now) : open.endedIn(record, succeeded, now);
+
+                    return repeats ? open.attemptedIn(record, now) : open.endedIn(record, succeeded, now);
                 })
                 .thenCompose(record -> {
                     if (tick.pending() && records.rules(job, record).owed().mayBeMore()) {

@@ -65,6 +65,11 @@ public final class Standing {
         return job.due().filter(due -> job.part == null && due.plus(grace).isBefore(rules.now()));
     }
 
+    /** Empty while the job is paused. */
+    public Optional<Instant> nextTick() {
+        return rules.triggers().nextAfter(rules.now()).filter(tick -> !record.isPaused());
+    }
+
     public boolean isOwedRerun() {
         return rules.owed()
                 .repeat()

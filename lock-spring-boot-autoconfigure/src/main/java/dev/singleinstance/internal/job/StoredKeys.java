@@ -39,9 +39,7 @@ public final class StoredKeys {
                         : withBacklog(
                                 key,
                                 withBacklog(key, record)
-                                        .scheduled(
-                                                Optional.of(schedule),
-                                                records.time().now())));
+                                        .scheduled(schedule, records.time().now())));
     }
 
     /** Whether the key had a schedule. */

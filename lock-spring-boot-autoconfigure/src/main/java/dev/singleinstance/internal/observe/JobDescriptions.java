@@ -60,7 +60,7 @@ final class JobDescriptions {
     private final ManualRuns runs;
     private final Jobs jobs;
     private final StoreCalls calls;
-    private final Timekeeper time;
+
     /** Keeps this work off the I/O threads, which renewals need. */
     private final Executor describing;
 
@@ -68,7 +68,7 @@ final class JobDescriptions {
         this.runs = runs;
         this.jobs = jobs;
         this.calls = calls;
-        this.time = time;
+
         this.describing = new SerialQueue(time::offload, Integer.MAX_VALUE, "descriptions of jobs");
     }
 
@@ -119,6 +119,7 @@ final class JobDescriptions {
     private Description describe(Job job, JobRecord record, LockState lock, boolean hasFailingKeys) {
         int shards =
                 record.shards().map(ShardedTick::count).orElse(job.settings().shards());
+        Standing standing = jobs.standingOf(job, record);
         Json json = Json.of(job.name(), lock)
                 .and("schedule", job.triggers().description().or(record::schedule))
                 .and("paused", record.isPaused())
@@ -126,7 +127,7 @@ final class JobDescriptions {
                 .and(
                         "hasFailingKeys",
                         Optional.of(hasFailingKeys).filter(any -> job.settings().keyed()))
-                .and("nextTick", job.triggers().nextAfter(time.now()).filter(tick -> !record.isPaused()))
+                .and("nextTick", standing.nextTick())
                 .and("nextRetry", record.nextRetry())
                 .and("backlogSize", record.backlogSize())
                 .and("lastSuccess", record.lastSuccess())
@@ -134,6 +135,6 @@ final class JobDescriptions {
                 .and(
                         "openTick",
                         record.shards().map(tick -> HistoryEntry.of(tick.run()).json()));
-        return Description.of(json, record, jobs.standingOf(job, record), shards, hasFailingKeys);
+        return Description.of(json, record, standing, shards, hasFailingKeys);
     }
 }

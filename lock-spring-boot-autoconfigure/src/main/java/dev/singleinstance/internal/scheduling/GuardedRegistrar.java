@@ -18,6 +18,7 @@ import org.springframework.scheduling.config.ScheduledTask;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.config.Task;
 import org.springframework.scheduling.config.TriggerTask;
+import org.springframework.scheduling.support.CronTrigger;
 
 /**
  * Tells each guarded task which trigger Spring has parsed for it, and its job once it is scheduled. A task registered
@@ -54,7 +55,9 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
         GuardedTask fresh = registering.get();
         CronTask task = fresh == null
                 ? given
-                : new CronTask(fresh, new RecordingCronTrigger(given.getExpression(), given.getTrigger()));
+                : new CronTask(
+                        fresh,
+                        new RecordingCronTrigger(new CalendarTrigger((CronTrigger) given.getTrigger(), fresh.zone())));
         if (isByHand(task)) {
             return ticking().scheduleCronTask(task);
         }
@@ -63,14 +66,14 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
             return super.scheduleCronTask(task);
         }
         RecordingCronTrigger trigger = (RecordingCronTrigger) task.getTrigger();
-        Schedule cron = Schedule.cron(trigger, guarded.zone());
+        Schedule cron = Schedule.cron(trigger);
         // When many jobs share a tick, each instance starts those that it ran last time, and only then checks the
         // others. So no start waits behind a job that a peer has already taken.
         trigger.recording.giveWayIf(guarded::givesWay);
         guarded.firedBy(cron.trigger(), cron.ticks(), lateStarts().watchTrigger(trigger.recording));
         ScheduledTask scheduled = super.scheduleCronTask(task);
         // The scheduler has asked for the first instant by now, and so shown its clock.
-        guarded.activate(cron.description().get(), cron.nextAfter());
+        guarded.activate(cron);
         return scheduled;
     }
 
@@ -106,7 +109,7 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
 
     private static void activate(GuardedTask guarded, Schedule schedule, LateStarts.Watch watch) {
         guarded.firedBy(schedule.trigger(), schedule.ticks(), watch);
-        guarded.activate(schedule.description().get(), schedule.nextAfter());
+        guarded.activate(schedule);
     }
 
     /** A configurer runs when there is a scheduler, so a task that has had to wait for one is from {@code @Scheduled}. */

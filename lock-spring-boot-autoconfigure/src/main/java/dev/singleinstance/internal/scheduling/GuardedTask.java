@@ -12,7 +12,6 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
@@ -55,9 +54,9 @@ final class GuardedTask extends ScheduledMethodRunnable {
     }
 
     /** To be called only once the task is really scheduled, since owed work may then be dispatched to it. */
-    synchronized void activate(String description, Function<Instant, Optional<Instant>> nextAfter) {
+    synchronized void activate(Schedule schedule) {
         if (!retired) {
-            active = new ActiveTrigger(trigger, description, nextAfter, this::dispatch);
+            active = schedule.activate(this::dispatch);
             registry.addTrigger(job, active);
         }
     }

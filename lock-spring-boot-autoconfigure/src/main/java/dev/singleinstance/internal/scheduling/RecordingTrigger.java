@@ -57,10 +57,6 @@ final class RecordingTrigger implements Trigger, TickSource {
         onNext = listener;
     }
 
-    ZoneId schedulerZone() {
-        return clock.getZone();
-    }
-
     /**
      * Returns the tick of the firing that is starting now. That is the newest instant that is due, and not the oldest,
      * since the executor may have rejected an earlier firing. If none is due yet, the firing is early and gets the

@@ -161,7 +161,11 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
             this.job = job;
             this.method = method;
             this.trigger = new ActiveTrigger(
-                    schedule.trigger(), schedule.description().get(), this::nextAfter, this::dispatch);
+                    schedule.trigger(),
+                    schedule.description().get(),
+                    this::nextAfter,
+                    this::dispatch,
+                    schedule.calendar().get());
         }
 
         /** A tick for which the task has not called the job, as on a holiday, was not missed and is not caught up. */

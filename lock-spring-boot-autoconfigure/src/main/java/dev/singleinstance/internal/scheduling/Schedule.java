@@ -1,27 +1,38 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.internal.job.ActiveTrigger;
+import dev.singleinstance.internal.job.CronCalendar;
+import dev.singleinstance.internal.job.Firing;
 import dev.singleinstance.internal.job.Trigger;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * One of Spring's schedules, in the terms of a job.
+ * One of Spring's schedules, in the terms of a job. The suppliers are to be asked only once the task is scheduled.
  *
- * @param description to be asked for only once the task is scheduled
  * @param nextAfter the first tick after an instant, if that can be told
  */
 record Schedule(
         Trigger trigger,
         TickSource ticks,
         Supplier<String> description,
-        Function<Instant, Optional<Instant>> nextAfter) {
+        Function<Instant, Optional<Instant>> nextAfter,
+        Supplier<Optional<CronCalendar>> calendar) {
 
-    static Schedule cron(RecordingCronTrigger cron, Optional<ZoneId> zone) {
-        return new Schedule(Trigger.CRON, cron, () -> cron.describe(zone), cron::nextAfter);
+    static final String CUSTOM = "custom trigger";
+
+    static Schedule cron(RecordingCronTrigger ticks) {
+        CalendarTrigger cron = ticks.cron;
+        return new Schedule(
+                Trigger.CRON,
+                ticks,
+                cron::describe,
+                after -> cron.calendar().nextAfter(after),
+                () -> Optional.of(cron.calendar()));
     }
 
     static Schedule rate(Duration period, TickSource windows) {
@@ -29,7 +40,8 @@ record Schedule(
                 new Trigger(Trigger.Kind.RATE, period),
                 windows,
                 () -> "fixedRate " + period,
-                after -> Optional.of(RateWindows.windowOf(after, period).plus(period)));
+                after -> Optional.of(RateWindows.windowOf(after, period).plus(period)),
+                Optional::empty);
     }
 
     static Schedule delay(Duration delay) {
@@ -37,11 +49,16 @@ record Schedule(
                 new Trigger(Trigger.Kind.DELAY, delay),
                 () -> null,
                 () -> "fixedDelay " + delay,
-                after -> Optional.empty());
+                after -> Optional.empty(),
+                Optional::empty);
     }
 
     /** Its instants count as a cron's. Only the scheduler may ask for them, since the trigger may keep state or block. */
     static Schedule custom(TickSource instants) {
-        return new Schedule(Trigger.CRON, instants, () -> "custom trigger", after -> Optional.empty());
+        return new Schedule(Trigger.CRON, instants, () -> CUSTOM, after -> Optional.empty(), Optional::empty);
+    }
+
+    ActiveTrigger activate(Consumer<Firing> dispatcher) {
+        return new ActiveTrigger(trigger, description.get(), nextAfter, dispatcher, calendar.get());
     }
 }

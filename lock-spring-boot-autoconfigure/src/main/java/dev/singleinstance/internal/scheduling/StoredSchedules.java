@@ -1,22 +1,17 @@
 package dev.singleinstance.internal.scheduling;
 
-import static dev.singleinstance.internal.Text.quote;
-
 import dev.singleinstance.JobSchedule;
 import dev.singleinstance.internal.job.ActiveTrigger;
 import dev.singleinstance.internal.job.ActiveTriggers;
+import dev.singleinstance.internal.job.CronCalendar;
 import dev.singleinstance.internal.job.Trigger;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
-import java.time.ZonedDateTime;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.springframework.scheduling.support.CronExpression;
 import org.springframework.util.ConcurrentLruCache;
 
 /** Turns the description of a schedule back into its ticks. Its triggers can start nothing. */
@@ -24,8 +19,6 @@ public final class StoredSchedules {
     /** The rules ask for a key's schedule and its next tick many times in each run, and keys share their schedules. */
     private static final ConcurrentLruCache<String, ActiveTriggers> PARSED =
             new ConcurrentLruCache<>(256, StoredSchedules::parseAll);
-
-    private record NextTick(long afterSecond, Optional<Instant> tick) {}
 
     private StoredSchedules() {}
 
@@ -63,47 +56,33 @@ public final class StoredSchedules {
                         });
     }
 
-    /** Throws {@link IllegalArgumentException} for a cron that is malformed, or that will never fire. */
+    /** Throws {@link IllegalArgumentException} for a cron that is malformed or ambiguous, or that will never fire. */
     public static void check(JobSchedule schedule, Instant now) {
-        if (schedule.expression().isPresent() && ticksOf(schedule).apply(now).isEmpty()) {
-            throw new IllegalArgumentException(
-                    "The cron " + quote(schedule.expression().get()) + " never fires");
-        }
+        schedule.expression()
+                .ifPresent(cron -> Crons.check(cron, schedule.zone().orElseThrow(), now));
     }
 
     private static Optional<ActiveTrigger> parseOne(String text) {
         try {
             if (text.startsWith("fixedRate ")) {
-                Schedule rate = Schedule.rate(Duration.parse(text.substring("fixedRate ".length())), () -> null);
-                return Optional.of(new ActiveTrigger(rate.trigger(), text, rate.nextAfter(), firing -> {}));
+                return Optional.of(Schedule.rate(Duration.parse(text.substring("fixedRate ".length())), () -> null)
+                        .activate(firing -> {}));
             }
-            return ofKey(text).map(schedule -> new ActiveTrigger(Trigger.CRON, text, ticksOf(schedule), firing -> {}));
+            return ofKey(text).map(schedule -> triggerOf(schedule, text));
         } catch (IllegalArgumentException | DateTimeException e) {
             return Optional.empty();
         }
     }
 
-    /** A {@code once} has none here: it does not lapse as ticks do, so it has rules of its own. */
-    private static Function<Instant, Optional<Instant>> ticksOf(JobSchedule schedule) {
-        if (schedule.expression().isEmpty()) {
-            return after -> schedule.period()
-                    .map(period ->
-                            Instant.ofEpochMilli((after.toEpochMilli() / period.toMillis() + 1) * period.toMillis()));
-        }
-        CronExpression cron = CronExpression.parse(schedule.expression().get());
-        ZoneId zone = schedule.zone().orElseThrow();
-        // Ticks are whole seconds, so all instants within one second have the same next tick.
-        AtomicReferenceArray<@Nullable NextTick> recent = new AtomicReferenceArray<>(7);
-        return after -> {
-            int slot = Math.floorMod(after.getEpochSecond(), recent.length());
-            NextTick next = recent.get(slot);
-            if (next == null || next.afterSecond != after.getEpochSecond()) {
-                next = new NextTick(
-                        after.getEpochSecond(),
-                        Optional.ofNullable(cron.next(after.atZone(zone))).map(ZonedDateTime::toInstant));
-                recent.set(slot, next);
-            }
-            return next.tick;
-        };
+    /** A {@code once} has no ticks here: it does not lapse as ticks do, so it has rules of its own. */
+    private static ActiveTrigger triggerOf(JobSchedule schedule, String text) {
+        Optional<CronCalendar> calendar = schedule.expression()
+                .map(cron -> Crons.parse(cron, schedule.zone().orElseThrow(), false));
+        Function<Instant, Optional<Instant>> nextAfter = after -> calendar.isPresent()
+                ? calendar.get().nextAfter(after)
+                : schedule.period()
+                        .map(period -> Instant.ofEpochMilli(
+                                (after.toEpochMilli() / period.toMillis() + 1) * period.toMillis()));
+        return new ActiveTrigger(Trigger.CRON, text, nextAfter, firing -> {}, calendar);
     }
 }

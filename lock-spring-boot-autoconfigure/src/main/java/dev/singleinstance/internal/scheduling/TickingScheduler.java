@@ -33,9 +33,11 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time, Late
     public @Nullable ScheduledFuture<?> schedule(Runnable runnable, Trigger trigger) {
         // The application's subclass of one of Spring's triggers may return anything, so it counts as custom.
         boolean springs = trigger.getClass().getPackageName().equals(CronTrigger.class.getPackageName());
-        if (springs && trigger instanceof CronTrigger given) {
-            RecordingCronTrigger cron = new RecordingCronTrigger(given.getExpression(), given);
-            return schedule(runnable, cron, cron.recording, Schedule.cron(cron, Optional.empty()));
+        Optional<CalendarTrigger> calendar =
+                springs && trigger instanceof CronTrigger given ? CalendarTrigger.of(given) : Optional.empty();
+        if (calendar.isPresent()) {
+            RecordingCronTrigger cron = new RecordingCronTrigger(calendar.get());
+            return schedule(runnable, cron, cron.recording, Schedule.cron(cron));
         }
         RecordingTrigger instants = new RecordingTrigger(trigger);
         if (springs && trigger instanceof PeriodicTrigger periodic) {

@@ -6,6 +6,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,7 +36,7 @@ class RecordingCronTriggerTest {
         }
     });
     private final RecordingCronTrigger trigger =
-            new RecordingCronTrigger("* * * * * *", new CronTrigger("* * * * * *"));
+            new RecordingCronTrigger(new CalendarTrigger(new CronTrigger("* * * * * *"), Optional.empty()));
 
     @ParameterizedTest
     @ValueSource(longs = {-20, 0, 3500})
