@@ -211,6 +211,27 @@ class RecoveryTest {
         assertThat(started).containsOnlyOnce(hour(0));
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aForceReleasedRunIsLostEvenIfItEndsBeforeItsNextRenewal(boolean aPeerLooksFirst) {
+        reruns = 1;
+        Peer a = peer("a");
+        Peer b = peer("b");
+        a.tick();
+        b.core.jobs().forceRelease("job", store.inspect("job").join().holders().get(0).digest());
+        if (aPeerLooksFirst) {
+            peer("c");
+            time.advance(1000);
+        }
+        assertThat(a.run.lease().isHeld()).isTrue();
+        a.run.finish(null);
+        time.advance(10 * TTL);
+
+        assertThat(events).map(JobRunEvent::outcome).containsExactly(JobRunEvent.Outcome.LOST);
+        assertThat(store.readRecord("job").join().orElseThrow()).contains("outcome=lost").doesNotContain("success=");
+        assertThat(started).containsOnlyOnce(hour(0));
+    }
+
     @Test
     void anOutcomeIsStillWrittenAfterAnOutageThatCostTheLease() {
         Peer a = peer("a");
