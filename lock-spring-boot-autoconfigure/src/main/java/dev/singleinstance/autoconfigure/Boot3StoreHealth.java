@@ -1,5 +1,7 @@
 package dev.singleinstance.autoconfigure;
 
+import dev.singleinstance.internal.job.Jobs;
+import java.util.Optional;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.lease.StoreCalls;
@@ -20,7 +22,7 @@ import org.springframework.util.ClassUtils;
  * The health indicator for Boot 3.5. Its health types are in another package than Boot 4's, and one build cannot
  * compile against both, so this one is a proxy.
  */
-record Boot3StoreHealth(ObjectProvider<StoreCalls> calls, Class<?> healthType) implements InvocationHandler {
+record Boot3StoreHealth(ObjectProvider<Jobs> jobs, Class<?> healthType) implements InvocationHandler {
 
     static final String INDICATOR = "org.springframework.boot.actuate.health.HealthIndicator";
     private static final String HEALTH = "org.springframework.boot.actuate.health.Health";
@@ -39,7 +41,7 @@ record Boot3StoreHealth(ObjectProvider<StoreCalls> calls, Class<?> healthType) i
     static void register(String name, ConfigurableListableBeanFactory beans) {
         ClassLoader loader = beans.getBeanClassLoader();
         var handler = new Boot3StoreHealth(
-                beans.getBeanProvider(StoreCalls.class), ClassUtils.resolveClassName(HEALTH, loader));
+                beans.getBeanProvider(Jobs.class), ClassUtils.resolveClassName(HEALTH, loader));
         Class<?>[] types = {ClassUtils.resolveClassName(INDICATOR, loader)};
         beans.registerSingleton(name, Proxy.newProxyInstance(loader, types, handler));
     }
@@ -58,15 +60,10 @@ record Boot3StoreHealth(ObjectProvider<StoreCalls> calls, Class<?> healthType) i
     }
 
     private Object health() throws ReflectiveOperationException {
-        Object builder;
-        try {
-            Futures.await(calls.getObject().probe());
-            builder = healthType.getMethod("up").invoke(null);
-        } catch (LockStoreException e) {
-            builder = healthType.getMethod("down").invoke(null);
-            builder.getClass()
-                    .getMethod("withDetail", String.class, Object.class)
-                    .invoke(builder, "error", String.valueOf(e.getMessage()));
+        Optional<String> illness = jobs.getObject().illness();
+        Object builder = healthType.getMethod(illness.isEmpty() ? "up" : "down").invoke(null);
+        if (illness.isPresent()) {
+            builder.getClass().getMethod("withDetail", String.class, Object.class).invoke(builder, "error", illness.get());
         }
         return builder.getClass().getMethod("build").invoke(builder);
     }

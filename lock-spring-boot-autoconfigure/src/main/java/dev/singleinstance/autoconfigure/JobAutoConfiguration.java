@@ -1,5 +1,6 @@
 package dev.singleinstance.autoconfigure;
 
+import org.springframework.boot.context.properties.bind.Binder;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
@@ -90,8 +91,7 @@ public final class JobAutoConfiguration {
                         properties.steps().retentionTime(),
                         context.getEnvironment()
                                 .getProperty("spring.application.name", "")
-                                .strip(),
-                        StoredSchedules::parse));
+                                .strip(), !Binder.get(context.getEnvironment()).bind("lock.key-prefix", String.class).isBound(), StoredSchedules::parse));
         jobs.registry().addListener(new EventRelay(context, time));
         return jobs;
     }

@@ -54,7 +54,8 @@ final class JobLifecycle implements SmartLifecycle, ApplicationListener<ContextR
 
     @Override
     public synchronized void start() {
-        jobs.open();
+        jobs.checkOwners();
+ jobs.open();
         drained = false;
         running = true;
     }

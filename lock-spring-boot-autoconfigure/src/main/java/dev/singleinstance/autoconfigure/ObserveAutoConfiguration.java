@@ -150,8 +150,7 @@ public final class ObserveAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean(name = HEALTH_BEAN)
         @ConditionalOnEnabledHealthIndicator("lockstore")
-        StoreHealth lockStoreHealthIndicator(StoreCalls calls) {
-            return new StoreHealth(calls);
+        StoreHealth lockStoreHealthIndicator(Jobs jobs) { return new StoreHealth(jobs);
         }
     }
 

@@ -70,6 +70,10 @@ public final class TaskCalls implements BeanPostProcessor {
                     + " call: it takes the lock, but can run on every instance and ignores a pause. To run once per"
                     + " tick, let the task call a @SingleInstance method without parameters.");
         } else {
+            // Under the application's own processor, each instance of a prototype bean has a task for its @Scheduled.
+            if (!method.isScheduled()) {
+                task.refuseSecondTask(job);
+            }
             FiringCarrier.attach(
                     call,
                     task.firingOf(

@@ -40,6 +40,9 @@ public final class Firing {
     /** The run whose lock this firing uses, as one of its shards. */
     volatile @Nullable Run within;
 
+    /** Set for one of a task's calls, which shares the run of the others. */
+    volatile @Nullable TaskRun task;
+
     volatile @Nullable Wait wait;
     volatile @Nullable Throwable failure;
     final CompletableFuture<JobRunEvent> result = new CompletableFuture<>();

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.job;
 
+import dev.singleinstance.internal.SetupException;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 
@@ -62,6 +63,10 @@ public final class Job {
     volatile boolean keepsText;
 
     volatile boolean hasClaimedShards;
+    /** Whether its record has had this application's name. It is not checked again, so that a rename can be deployed. */
+    volatile boolean isOwned;
+    /** Why it does not run, if its record is another application's. */
+    volatile @Nullable SetupException conflict;
     volatile @Nullable Neglect neglect;
 
     /** A tick whose shards this instance runs although it is configured without shards, because no peer does. */
@@ -156,8 +161,7 @@ public final class Job {
 
     /** Where scheduling is off, keys still run but shards do not. */
     boolean takesParts() {
-        return caller != null
-                && (settings.keyed()
+        return caller != null && conflict == null && (settings.keyed()
                         || helpsWith != null
                         || (settings.shards() > 1
                                 && (hasClaimedShards || !triggers.all().isEmpty())));

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.job;
 
+import dev.singleinstance.internal.SetupException;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -86,11 +87,7 @@ record JobRecords(StoreCalls calls, Timekeeper time, FleetSettings fleet, Report
             JobRecord record = whole == null ? job.runsHere.addTo(stored, time.now(), fleet.maxClockSkew()) : stored;
             record.original = record;
             record.whole = whole;
-            if (job.triggers.description().isPresent() && !fleet.application().isEmpty()) {
-                record.application()
-                        .filter(other -> !other.equals(fleet.application()))
-                        .ifPresent(other -> reporter.sharedWith(job, fleet.application(), other));
-            }
+            if (whole == null) { checkOwner(job, record); }
             return job.saw(record, time.now());
         } catch (IllegalArgumentException | DateTimeException e) {
             job.seen = new Job.Seen(null, time.now());
@@ -98,6 +95,27 @@ record JobRecords(StoreCalls calls, Timekeeper time, FleetSettings fleet, Report
                     "Job " + quote(job.name()) + " cannot run: its record is unreadable (" + e.getMessage()
                             + "). Upgrade this instance if a newer release wrote it; otherwise delete the record.",
                     e);
+        }
+    }
+
+    private void checkOwner(Job job, JobRecord record) {
+        if (!fleet.ownsJobs() || job.isOwned || job.settings.equals(JobSettings.NONE)) {
+            return;
+        }
+        String own = fleet.application();
+        job.isOwned = record.application.equals(own);
+        SetupException conflict = job.isOwned || record.application.isEmpty()
+                ? null
+                : new SetupException(
+                        "Job " + quote(job.name()) + " belongs to application " + quote(record.application)
+                                + " in the lock store, but this is "
+                                + (own.isEmpty() ? "one without a spring.application.name" : quote(own))
+                                + ". The two would take each other's ticks.",
+                        "If they are two applications, give this one its own lock.key-prefix, such as 'shop:lock:'. If"
+                                + " they are one, as after a rename, say so by setting lock.key-prefix to 'lock:'.");
+        job.conflict = conflict;
+        if (conflict != null) {
+            throw new IllegalStateException(conflict.getMessage());
         }
     }
 
@@ -126,7 +144,8 @@ record JobRecords(StoreCalls calls, Timekeeper time, FleetSettings fleet, Report
             if (job.part == null && before != null && !before.isSameAs(next.shards)) {
                 changed.runs.stream().filter(before.run()::isSameAs).forEach(run -> reporter.shardsEnded(job, run));
             }
-            return Optional.of(job.saw(next, time.now()));
+            job.isOwned |= next.application.equals(fleet.application());
+ return Optional.of(job.saw(next, time.now()));
         });
     }
 

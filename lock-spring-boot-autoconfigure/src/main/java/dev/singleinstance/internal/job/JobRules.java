@@ -146,6 +146,9 @@ record JobRules(
      * @param announced whether this instance has already written its present schedule to the record
      */
     Decision onTimer(boolean announced) {
+        if (record.application.isEmpty() && !fleet.application().isEmpty()) {
+            return new Write(record.runBy(fleet.application()));
+        }
         if (settings.keyed() && !record.keyed) {
             return new Write(record.copy(next -> next.keyed = true));
         }

@@ -48,6 +48,10 @@ final class JobRunner {
     }
 
     CompletableFuture<Optional<Run>> start(Job job, Firing firing, FollowUp followUp) {
+        TaskRun task = firing.task;
+        if (task != null) {
+            return task.enter(firing, first -> start(job, first, followUp));
+        }
         Run within = firing.within;
         if (within != null) {
             firing.settle(Optional.empty());

@@ -1,5 +1,8 @@
 package dev.singleinstance.internal.job;
 
+import dev.singleinstance.internal.SetupException;
+import java.util.Objects;
+import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.LeaseManager;
@@ -23,7 +26,9 @@ public final class Jobs {
     /** With the default shutdown time-out, this stays inside the 30 s that Kubernetes allows. */
     private static final Duration TIME_TO_STOP = Duration.ofSeconds(5);
 
-    private final JobRecords records;
+    private static final int CHECKED_AT_ONCE = 200;
+
+ private final JobRecords records;
     private final Timekeeper time;
     private final JobRunner runner;
     private final ActiveRuns active;
@@ -123,6 +128,42 @@ public final class Jobs {
                 && Futures.await(records.write(job, record.evicted(time.now()), false))
                         .isEmpty());
         return Futures.await(records.calls().evict(name, digest));
+    }
+
+    /**
+     * Throws if a job's record is another application's. Blocks. If the store does not answer, the check is left to each
+     * job's first read.
+     */
+    public void checkOwners() {
+        if (records.fleet().ownsJobs()) {
+            List<Job> all = registry.all();
+            // In portions, so that many jobs cannot make each other's reads time out.
+            for (int from = 0; from < all.size(); from += CHECKED_AT_ONCE) {
+                try {
+                    Futures.await(Futures.all(
+                            all.stream().skip(from).limit(CHECKED_AT_ONCE).map(records::read).toList(), read -> read));
+                } catch (LockStoreException down) {
+                    break;
+                } catch (IllegalStateException refused) {
+                    // A conflict is thrown below, and an unreadable record stops only its own job.
+                }
+            }
+        }
+        conflict().ifPresent(conflict -> { throw conflict; });
+    }
+
+    /** What the health check reports: a store that grants no lock, or a job that is another application's. Blocks. */
+    public Optional<String> illness() {
+        try {
+            Futures.await(records.calls().probe());
+            return conflict().map(SetupException::getMessage);
+        } catch (LockStoreException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private Optional<SetupException> conflict() {
+        return registry.all().stream().map(job -> job.conflict).filter(Objects::nonNull).findFirst();
     }
 
     /** To be called once Spring has scheduled the jobs, so that their triggers are known. */

@@ -128,15 +128,7 @@ final class Reporter {
         }
     }
 
-    void sharedWith(Job job, String own, String other) {
-        if (disagreements.add(List.of(job.name(), own, other))) {
-            time.log(
-                    () -> log.warn(
-                            "Job " + quote(job.name()) + " of application " + quote(own)
-                                    + " was last run by application " + quote(other)
-                                    + ". If these are two applications, they take each other's ticks: give each its own lock.key-prefix, or the jobs different names."));
-        }
-    }
+    
 
     void abandoned(Job job, RecordedRun run) {
         // An evicted holder reports its own loss.

@@ -31,6 +31,8 @@ public final class Run {
     private final long startedAt;
     private volatile String traceId = "";
 
+    volatile @Nullable TaskRun task;
+
     Run(Job job, Firing firing, HeldLease lease, JobRecord started, JobRunner runner, JobRunner.FollowUp followUp) {
         this.job = job;
         this.firing = firing;
@@ -50,7 +52,10 @@ public final class Run {
         job.run.set(this);
         job.runsHere.add(started.runs.get(0));
         lease.onLoss(reason -> {
-            if (reason == LossReason.MAX_HOLD) {
+            TaskRun calls = task;
+            if (calls != null && calls.endIfDone()) {
+                var unused = finishAfter(completedFuture(true), calls.failure(), Optional.empty());
+            } else if (reason == LossReason.MAX_HOLD) {
                 // A hung method may never return, and its run must not pass for abandoned and be started again.
                 var unused = write(ended(Outcome.LOST, Optional.of(reason)), () -> completedFuture(true));
             }
@@ -90,9 +95,11 @@ public final class Run {
         Futures.await(finishAsync(failure));
     }
 
-    /** Ends one call of the method. That finishes the run, unless the call is only one of its shards. */
+    /** Ends one call of the method. That finishes the run, unless the call is only one of its shards or of a task. */
     public CompletableFuture<?> leave(Firing call, @Nullable Throwable failure) {
-        if (call.within == null) {
+        TaskRun calls = call.task;
+ if (calls != null) { return calls.leave(call, failure); }
+ if (call.within == null) {
             return failure == null && isCronTick() ? finishInBackground() : finishAsync(failure);
         }
         return completedFuture(call.result.complete(runner.reporter.eventOf(
@@ -101,13 +108,12 @@ public final class Run {
 
     /** Completes when both steps have been tried, and never fails. */
     public CompletableFuture<?> finishAsync(@Nullable Throwable failure) {
-        return finishAfter(completedFuture(true), failure);
-    }
+        return finishAfter(completedFuture(true), failure, lease.loss()); }
+
+ void afterOneTtl(Runnable action) { runner.time.schedule(runner.records.rules(job, started).ttl(), () -> runner.time.offload(action)); }
 
     /** The run ends now, and its outcome is written when its turn has come. */
-    private CompletableFuture<?> finishAfter(CompletableFuture<?> turn, @Nullable Throwable failure) {
-        firing.failure = failure;
-        Optional<LossReason> loss = lease.loss();
+    private CompletableFuture<?> finishAfter(CompletableFuture<?> turn, @Nullable Throwable failure, Optional<LossReason> loss) { firing.failure = failure;
         if (loss.equals(Optional.of(LossReason.SHUTDOWN))) {
             // Write no outcome. Another instance then finds the run abandoned and reports it, which this one may no
             // longer be able to do.
@@ -134,7 +140,7 @@ public final class Run {
         runner.active.enter(true);
         CompletableFuture<?> turn =
                 runner.burst.isGoingOn() && outcomeCanWait() ? runner.burst.over() : completedFuture(true);
-        job.finishing = Futures.catching(() -> finishAfter(turn, null).thenApply(done -> true))
+        job.finishing = Futures.catching(() -> finishAfter(turn, null, lease.loss()).thenApply(done -> true))
                 .handle((done, failure) -> {
                     runner.active.leave();
                     if (failure != null) {

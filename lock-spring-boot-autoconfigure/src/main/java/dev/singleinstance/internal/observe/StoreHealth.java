@@ -1,29 +1,20 @@
 package dev.singleinstance.internal.observe;
 
+import dev.singleinstance.internal.job.Jobs;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.lease.StoreCalls;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 
-/** Up while the store grants and releases a lock, on the connections that locks use. */
+/** Up while the store grants and releases a lock, and no job has turned out to be another application's. */
 public final class StoreHealth implements HealthIndicator {
 
-    private final StoreCalls calls;
+    private final Jobs jobs;
 
-    public StoreHealth(StoreCalls calls) {
-        this.calls = calls;
-    }
+ public StoreHealth(Jobs jobs) { this.jobs = jobs; }
 
-    @Override
+ @Override
     public Health health() {
-        try {
-            Futures.await(calls.probe());
-            return Health.up().build();
-        } catch (LockStoreException e) {
-            return Health.down()
-                    .withDetail("error", String.valueOf(e.getMessage()))
-                    .build();
-        }
-    }
+        return jobs.illness().map(why -> Health.down().withDetail("error", why)).orElseGet(Health::up).build(); }
 }

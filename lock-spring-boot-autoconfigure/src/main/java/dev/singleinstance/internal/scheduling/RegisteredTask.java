@@ -1,5 +1,9 @@
 package dev.singleinstance.internal.scheduling;
 
+import java.util.LinkedHashMap;
+import java.util.concurrent.CompletableFuture;
+import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.job.TaskRun;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.internal.job.ActiveTrigger;
@@ -52,10 +56,8 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         Instant tick = schedule.ticks().take();
         lastFired = tick;
         try (LateStarts.Turn turn = watch.turn()) {
-            running.set(new Execution(tick, turn));
-            task.run();
+            new Execution(tick, turn, null).run();
         } finally {
-            running.remove();
             callees.values().stream()
                     .filter(callee -> !Objects.equals(tick, callee.lastCalled))
                     .forEach(callee -> callee.passedOver = tick);
@@ -93,15 +95,34 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         });
     }
 
+    /** The job and the firing for which a task is run again, late. */
+    private record LateStart(Job job, Firing firing) {}
+
     /** One run of the task. */
     public final class Execution {
         private final @Nullable Instant tick;
         private final LateStarts.Turn turn;
-        private final Map<Job, Firing> firings = new HashMap<>();
+        private final @Nullable LateStart late;
+        private final Map<Callee, TaskRun> runs = new LinkedHashMap<>();
+        private final CompletableFuture<Boolean> returned = new CompletableFuture<>();
 
-        private Execution(@Nullable Instant tick, LateStarts.Turn turn) {
+        private Execution(@Nullable Instant tick, LateStarts.Turn turn, @Nullable LateStart late) {
             this.tick = tick;
             this.turn = turn;
+            this.late = late;
+        }
+
+        private void run() {
+            running.set(this);
+            try {
+                task.run();
+            } finally {
+                running.remove();
+                runs.forEach((callee, calls) -> callee.isCalledRepeatedly |= calls.hasRepeated());
+                returned.complete(true);
+                Futures.await(CompletableFuture.allOf(
+                        runs.values().stream().map(TaskRun::taskReturned).toArray(CompletableFuture<?>[]::new)));
+            }
         }
 
         /**
@@ -109,19 +130,17 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
          *
          * @param method calls that method alone, for a tick that starts late
          * @param warnings told of a call that will not do what its author expects
+         
          */
         public Firing firingOf(JobRegistry registry, Job job, Consumer<Firing> method, Consumer<String> warnings) {
             turn.calls(job);
-            calleeOf(registry, job, method).lastCalled = tick;
-            Firing earlier = firings.get(job);
-            if (earlier != null && earlier.failure().isPresent()) {
-                // The task is calling again after a failure. Reusing the firing lets that call run the same tick.
-                return earlier;
+            Callee callee = calleeOf(registry, job, method);
+            if (late != null) {
+                Firing owed = late.job().equals(job) ? late.firing() : null;
+                return runs.computeIfAbsent(callee, first -> new TaskRun(job, owed, true)).nextCall();
             }
-            if (earlier != null) {
-                warnings.accept("Job " + quote(job.name()) + " is called more than once by one run of a scheduled"
-                        + " task, and only the first call can have the tick. Move the loop into the job's method.");
-            }
+            callee.lastCalled = tick;
+            callee.lastExecution = returned;
             // Instants from a calendar are round. One that is not a multiple of 10 ms was probably worked out from the
             // current time.
             if (schedule.trigger().equals(Trigger.CRON)
@@ -131,9 +150,25 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
                         + " instance's clock, so every instance makes ticks of its own and runs them. Return instants"
                         + " that all instances agree on, or use a fixed rate or delay.");
             }
-            Firing firing = new Firing(schedule.trigger(), tick);
-            firings.put(job, firing);
-            return firing;
+            return runs.computeIfAbsent(
+                            callee,
+                            first -> new TaskRun(job, new Firing(schedule.trigger(), tick), callee.isCalledRepeatedly))
+                    .nextCall();
+        }
+
+        /** Throws if an older task has called the job for the same ticks, since only one of the two could ever run. */
+        public void refuseSecondTask(Job job) {
+            String own = schedule.description().get();
+            boolean taken = job.triggers().all().stream()
+                    .filter(other -> other.description().equals(own))
+                    .anyMatch(other -> other.dispatcher() instanceof Callee first
+                            && !first.equals(callees.get(job))
+                            && (!own.equals(Schedule.CUSTOM) || Objects.equals(tick, first.lastCalled)));
+            if (taken && !cancelled && late == null) {
+                throw new IllegalStateException("Two scheduled tasks call job " + quote(job.name()) + " on the same"
+                        + " schedule, " + quote(own) + ", and a tick runs only once. For a run per tenant, give the"
+                        + " method a @JobKey and schedule each tenant with JobScheduler, or loop in one task.");
+            }
         }
 
         /** Proceeds into a job. What the job itself calls is a direct call. */
@@ -148,13 +183,15 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     }
 
     /** A job that this task has called. */
-    private final class Callee {
+    private final class Callee implements Consumer<Firing> {
         private final JobRegistry registry;
         private final Job job;
         private final Consumer<Firing> method;
         private final ActiveTrigger trigger;
         private volatile @Nullable Instant lastCalled;
         private volatile @Nullable Instant passedOver;
+ private volatile boolean isCalledRepeatedly;
+ private volatile CompletableFuture<?> lastExecution = CompletableFuture.completedFuture(true);
 
         Callee(JobRegistry registry, Job job, Consumer<Firing> method) {
             this.registry = registry;
@@ -163,8 +200,7 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
             this.trigger = new ActiveTrigger(
                     schedule.trigger(),
                     schedule.description().get(),
-                    this::nextAfter,
-                    this::dispatch,
+                    this::nextAfter, this,
                     schedule.calendar().get());
         }
 
@@ -175,6 +211,12 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
             return schedule.nextAfter().apply(skipped != null && skipped.isAfter(after) ? skipped : after);
         }
 
+        /** Starts a tick late. Only once the task has returned is it known how often it calls the job. */
+        @Override
+        public void accept(Firing firing) {
+            var unused = lastExecution.thenRun(() -> dispatch(firing));
+        }
+
         private void dispatch(Firing firing) {
             LateStarts.Watch once = scheduler.lateStarts().watchOnce();
             SchedulingAwareRunnable late = new SchedulingAwareRunnable() {
@@ -183,7 +225,11 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
                     if (!cancelled) {
                         try (LateStarts.Turn turn = once.turn()) {
                             turn.calls(job);
-                            method.accept(firing);
+                            if (isCalledRepeatedly) {
+                                new Execution(firing.tick().orElse(null), turn, new LateStart(job, firing)).run();
+                            } else {
+                                method.accept(firing);
+                            }
                         }
                     }
                 }

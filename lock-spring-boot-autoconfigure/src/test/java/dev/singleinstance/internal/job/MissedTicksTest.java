@@ -77,16 +77,5 @@ class MissedTicksTest {
                 .isOne();
     }
 
-    @Test
-    void twoApplicationsThatShareAJobAreWarnedOnce(CapturedOutput output) {
-        fleet.new Instance(HourlyFleet.HOURLY, "shop");
-        fleet.new Instance(HourlyFleet.HOURLY, "shop");
-        fleet.advanceTo(1.5);
-        assertThat(output.getAll()).doesNotContain("lock.key-prefix");
-        fleet.new Instance(HourlyFleet.HOURLY, "mail");
-        fleet.advanceTo(3.5);
-        assertThat(output.getAll())
-                .containsOnlyOnce("of application 'mail' was last run by application 'shop'")
-                .contains("lock.key-prefix");
-    }
+    
 }

@@ -180,15 +180,17 @@ class RegisteredTaskTest {
         }
 
         ScheduledTask first = schedule(kind, billing::run);
-        ScheduledTask second = schedule(kind, () -> billing.run());
+        awaitOutcomes(Outcome.SUCCEEDED); first.cancel(false);
+ ScheduledTask second = schedule(kind, () -> billing.run());
         awaitOutcomes(Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN);
         app.bean(Jobs.class).setPaused(job(), true).join();
-        ScheduledTask third = schedule(kind, billing::run);
+        second.cancel(false);
+ ScheduledTask third = schedule(kind, billing::run);
         awaitOutcomes(Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN, Outcome.SKIPPED_PAUSED);
 
         assertThat(app.seen().next(Probe.Visit.class).tick()).isEqualTo(Optional.ofNullable(kind.tick));
         assertThat(job().triggers().description()).contains(kind.schedule);
-        Stream.of(first, second, third).forEach(task -> task.cancel(false));
+        third.cancel(false);
         assertThat(job().triggers().description()).isEmpty();
     }
 
@@ -310,7 +312,7 @@ class RegisteredTaskTest {
     }
 
     @Test
-    void aSecondCallRunsOnlyAsARetry(CapturedOutput output) {
+    void aFailedCallFailsTheRunEvenIfTheTaskGoesOn() {
         Others others = app.start(Others.class, Tasks.class).bean(Others.class);
 
         schedule(Kind.RATE, () -> {
@@ -319,8 +321,7 @@ class RegisteredTaskTest {
             others.failsOnce();
         });
 
-        awaitOutcomes(Outcome.FAILED, Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN);
-        assertThat(output).contains("'flaky' is called more than once");
+        awaitOutcomes(Outcome.FAILED); assertThat(app.seen().soFar()).hasSize(2);
     }
 
     static class CallsItself implements SchedulingConfigurer {
