@@ -24,7 +24,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.context.event.EventListener;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** Uses every released attribute of the two annotations, and an override under {@code lock.jobs}. */
+/** Uses the attributes of the two annotations that {@link KeysAndSteps} does not, and an override under {@code lock.jobs}. */
 @EnableAutoConfiguration
 @Import(AnnotatedMethods.Billing.class)
 public class AnnotatedMethods {

@@ -10,7 +10,16 @@ import org.springframework.scheduling.annotation.EnableScheduling;
 /** One instance of a fleet. The same class files run on either jar. */
 @EnableAutoConfiguration
 @EnableScheduling
-@Import({Journal.class, Jobs.class, SplitJob.class, LaggingClock.class, LockController.class})
+@Import({
+    Journal.class,
+    Jobs.class,
+    Billing.class,
+    SharedJobs.class,
+    UnfinishedJobs.class,
+    LaggingClock.class,
+    LockController.class,
+    KeyController.class
+})
 public class FleetApplication {
 
     public static void main(String[] args) {

@@ -41,7 +41,7 @@ class Jobs {
 
     /** Runs until this JVM is killed. The rate is so slow that the only tick is the one at start-up. */
     @Scheduled(fixedRate = 36_500, timeUnit = TimeUnit.DAYS)
-    @SingleInstance(name = "${app.hangs-in}", reruns = 2)
+    @SingleInstance(name = "${app.leaves}", reruns = 2)
     public void hang() throws InterruptedException {
         started();
         new CountDownLatch(1).await();

@@ -3,6 +3,7 @@ package com.example.released;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.singleinstance.CatchUp;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockBusyException;
@@ -126,6 +127,12 @@ public class OwnImplementations {
                     case MAX_HOLD, SHUTDOWN -> false;
                 })
                 .hasSize(2);
+        assertThat(CatchUp.values())
+                .filteredOn(catchUp -> switch (catchUp) {
+                    case EVERY -> true;
+                    case NEWEST -> false;
+                })
+                .hasSize(1);
         assertThat(LockMode.values())
                 .filteredOn(mode -> switch (mode) {
                     case EXCLUSIVE -> true;

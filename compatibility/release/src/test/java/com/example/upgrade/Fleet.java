@@ -10,26 +10,35 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
 /** JVMs that run FleetApplication on one store, and the journal in which they all write what they do. */
 final class Fleet {
 
-    /** {@code what} is "started", "entered", "left", "lost" or a JobRunEvent's outcome; the subject is a job or a lock. */
+    /** {@code what} is "started", "lost" or a JobRunEvent's outcome; the subject is a job or a lock. */
     record Entry(String instance, String what, String subject, String detail) {
         Instant tick() {
             return Instant.parse(detail.split(" ", -1)[0]);
+        }
+
+        /** The key or shard of a run that bills. */
+        String part() {
+            return detail.split(" ", -1)[1];
         }
     }
 
     private final Processes processes;
     private final List<String> store;
+    private final Database database;
     private final Path journal;
 
-    Fleet(Processes processes, List<String> store) throws IOException {
+    Fleet(Processes processes, List<String> store, Database database) throws IOException {
         this.processes = processes;
         this.store = store;
+        this.database = database;
         this.journal = Files.writeString(processes.dir().resolve("journal"), "");
     }
 
@@ -39,17 +48,21 @@ final class Fleet {
                 .atMost(Duration.ofSeconds(30));
     }
 
-    /** The instance starts one job and never ends it, and would finish another if that were abandoned. */
-    Instance start(String name, Jar jar, String hangsIn, String finishes) throws IOException {
+    /** The instance leaves the jobs whose names begin with {@code leaves} unfinished, and can finish the other ones. */
+    Instance start(String name, Jar jar, String leaves, String finishes) throws IOException {
         List<String> properties = new ArrayList<>(store);
         properties.addAll(List.of(
                 "app.journal=" + journal,
-                "app.hold=" + hold(),
-                "app.hangs-in=" + hangsIn,
+                "app.holds=" + processes.dir(),
+                "app.leaves=" + leaves,
                 "app.finishes=" + finishes,
                 "lock.instance-id=" + name,
                 "lock.key-prefix=billing:",
                 "lock.ttl=3s",
+                "lock.workers=2",
+                "lock.jdbc.initialize-schema=always",
+                "spring.application.name=shop",
+                "spring.datasource.url=" + database.url(),
                 "lock.command-timeout=5s",
                 "lock.shutdown-timeout=1s",
                 "lock.max-clock-skew=1m",
@@ -60,15 +73,12 @@ final class Fleet {
                 "management.endpoint.health.show-components=always",
                 "management.endpoint.singleinstance.access=unrestricted",
                 "management.endpoint.locks.access=unrestricted"));
-        if (jar == Jar.NEW) {
-            properties.add("lock.jobs.split.shards=3");
-        }
         Process process = processes.start(name, jar.command("FleetApplication", properties));
         await(name + " to start")
                 .atMost(Duration.ofSeconds(90))
                 .until(() ->
                         !process.isAlive() || !entries(name, "ready", "port").isEmpty());
-        assertThat(process.isAlive()).as(processes.output(name)).isTrue();
+        assertThat(process.isAlive()).as("%s", processes.output(name)).isTrue();
         assertThat(Path.of(URI.create(awaitEntry(name, "loaded", "jar").detail())))
                 .isEqualTo(jar.path().toRealPath());
         return new Instance(
@@ -77,9 +87,25 @@ final class Fleet {
                 Integer.parseInt(awaitEntry(name, "ready", "port").detail()));
     }
 
-    /** While this file exists, no shard ends. */
-    Path hold() {
-        return processes.dir().resolve("hold");
+    /** Until the returned file is deleted, no key or shard of that tick ends. */
+    Path hold(String job, Instant tick) throws IOException {
+        return Files.createFile(processes.dir().resolve(job + "-" + tick.getEpochSecond()));
+    }
+
+    /** Waits for both steps of each second, from the first tick that this key or shard has started until that instant. */
+    void everyTickIsBilledOnce(String job, String part, Instant until) {
+        await(job + " " + part + " to be billed until " + until).untilAsserted(() -> {
+            Optional<Instant> first = entries("started", job).stream()
+                    .filter(run -> run.part().equals(part))
+                    .map(Entry::tick)
+                    .min(Instant::compareTo);
+            assertThat(first).hasValueSatisfying(tick -> assertThat(tick).isBefore(until));
+            assertThat(database.billed(job, "tick, part, step"))
+                    .doesNotHaveDuplicates()
+                    .containsAll(Stream.iterate(first.orElseThrow(), until::isAfter, tick -> tick.plusSeconds(1))
+                            .flatMap(tick -> Stream.of(" first", " second").map(step -> tick + " " + part + step))
+                            .toList());
+        });
     }
 
     Entry awaitEntry(String instance, String what, String subject) {

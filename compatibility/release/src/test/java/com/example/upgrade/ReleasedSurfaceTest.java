@@ -9,17 +9,17 @@ import java.util.List;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.json.JsonMapper;
 
 /** What was written against the release works on the new jar. */
 class ReleasedSurfaceTest {
 
     @ParameterizedTest
-    @ValueSource(strings = {"OwnImplementations", "AnnotatedMethods"})
-    void aProgramRunsWithoutBeingRecompiled(String program) throws Exception {
+    @CsvSource({"OwnImplementations, memory", "AnnotatedMethods, memory", "KeysAndSteps, jdbc"})
+    void aProgramRunsWithoutBeingRecompiled(String program, String store) throws Exception {
         List<String> properties = List.of(
-                "lock.store=memory",
+                "lock.store=" + store,
                 "spring.main.web-application-type=none",
                 // Nothing should connect to Redis. If something does, it must not find the default port.
                 "spring.data.redis.url=redis://127.0.0.1:" + Processes.freePort());

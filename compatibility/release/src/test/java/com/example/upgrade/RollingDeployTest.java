@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,19 +22,25 @@ class RollingDeployTest {
 
     @ParameterizedTest
     @EnumSource
-    void upgradeAndRollBack(Store store, @TempDir Path data) throws IOException {
-        try (Processes processes = new Processes(store.name().toLowerCase(Locale.ROOT))) {
-            fleet = new Fleet(processes, store.start(processes, data));
+    void upgradeAndRollBack(Store store, @TempDir Path data) throws Exception {
+        try (Processes processes = new Processes(store.name().toLowerCase(Locale.ROOT));
+                Database database = new Database(processes)) {
+            fleet = new Fleet(processes, store.start(processes, data), database);
+            database.start();
+            SharedWork shared = new SharedWork(fleet, database);
 
             // The release alone.
             Instance old = fleet.start("old", Jar.RELEASED, "invoices", "warm-up");
             fleet.awaitEntry("old", "started", "invoices");
+            UnfinishedWork invoices = new UnfinishedWork(fleet, database, "invoices", old).leave();
+            shared.begin(old);
             JsonNode history = runManually(old, 1);
             Instant paused = pause(old);
 
             // Both jars side by side.
             Instance upgraded = fleet.start("upgraded", Jar.NEW, "payouts", "invoices");
             fleet.awaitEntry("upgraded", "started", "payouts");
+            shared.checkSideBySide(old, upgraded);
             takesTheTicks(upgraded, old);
             takesTheTicks(old, upgraded);
             keepsThePause(upgraded, paused);
@@ -41,16 +48,20 @@ class RollingDeployTest {
             runManually(upgraded, 2);
             history = runManually(old, 3);
             showsTheSame(upgraded.job("manual"), history);
+            knowsTheRequest(upgraded, 1);
+            knowsTheRequest(old, 2);
             resume(upgraded);
             paused = pause(upgraded);
             keepsThePause(old, paused);
             new LocksAcrossJars(fleet, old, upgraded, "room-1").check();
             new LocksAcrossJars(fleet, upgraded, old, "room-2").check();
+            UnfinishedWork payouts = new UnfinishedWork(fleet, database, "payouts", upgraded).leave();
             hasTheSameMetersAndHealth(upgraded, old);
-            new ShardsAcrossJars(fleet, old, upgraded).check();
+            shared.nothingHasStartedTwice();
 
             // The new jar alone.
             old.kill();
+            invoices.finishOn(upgraded);
             reruns(upgraded, "invoices", old);
             runManually(upgraded, 4);
             history = upgraded.job("manual");
@@ -60,6 +71,7 @@ class RollingDeployTest {
             // The release alone again, on what the new jar has stored.
             upgraded.kill();
             Instance rolledBack = fleet.start("rolled-back", Jar.RELEASED, "refunds", "payouts");
+            payouts.finishOn(rolledBack);
             reruns(rolledBack, "payouts", upgraded);
             assertThat(rolledBack.job("manual").get("runs")).hasSize(4);
             showsTheSame(history, rolledBack.job("manual"));
@@ -67,6 +79,7 @@ class RollingDeployTest {
             resume(rolledBack);
             assertThat(rolledBack.acquire("room-3").join()).isGreaterThan(lastToken);
 
+            shared.everyTickIsBilledOnce();
             for (String job : List.of("cron", "rate", "pausable")) {
                 fleet.awaitEntry("rolled-back", "SUCCEEDED", job);
                 assertThat(fleet.entries("started", job))
@@ -130,7 +143,7 @@ class RollingDeployTest {
 
     /** Returns the job as that instance shows it once this run, the job's nth, is over. */
     private JsonNode runManually(Instance instance, int nth) {
-        instance.act("manual", "run");
+        requestRun(instance, nth);
         return Fleet.await("run " + nth + " in the history of " + instance.name())
                 .until(
                         () -> instance.job("manual"),
@@ -139,11 +152,23 @@ class RollingDeployTest {
                                 && job.get("holders").isEmpty());
     }
 
-    /** The new jar may show more fields than the release, but no other values. */
+    private void knowsTheRequest(Instance instance, int nth) {
+        assertThat(requestRun(instance, nth).path("repeated").asBoolean())
+                .as("request %d is repeated on %s", nth, instance.name())
+                .isTrue();
+    }
+
+    private JsonNode requestRun(Instance instance, int nth) {
+        return instance.act("manual", Map.of("action", "run", "requestId", "request-" + nth));
+    }
+
+    /** The new jar may show more fields than the release, but no other values, apart from its clock. */
     private void showsTheSame(JsonNode byNewJar, JsonNode byRelease) {
         if (byRelease.isObject()) {
             assertThat(byNewJar.propertyNames()).containsAll(byRelease.propertyNames());
-            byRelease.propertyNames().forEach(field -> showsTheSame(byNewJar.get(field), byRelease.get(field)));
+            byRelease.propertyNames().stream()
+                    .filter(field -> !field.equals("now"))
+                    .forEach(field -> showsTheSame(byNewJar.get(field), byRelease.get(field)));
         } else if (byRelease.isArray()) {
             assertThat(byNewJar.values()).hasSize(byRelease.size());
             for (int i = 0; i < byRelease.size(); i++) {
@@ -171,7 +196,7 @@ class RollingDeployTest {
         List<String> meters = texts(old.actuator("metrics").get("names")).stream()
                 .filter(name -> name.startsWith("lock.") && !name.startsWith("lock.job.execution"))
                 .toList();
-        assertThat(meters).hasSize(9);
+        assertThat(meters).hasSize(11);
         for (String meter : meters) {
             JsonNode before = old.actuator("metrics/" + meter);
             JsonNode after = upgraded.actuator("metrics/" + meter);
@@ -191,13 +216,13 @@ class RollingDeployTest {
                 .isEqualTo("UP");
     }
 
-    /** Each tag with each of its values, except for the one job that only the old instance has. */
+    /** Each tag with each of its values, except for the jobs that only the old instance has. */
     private static List<String> tags(JsonNode meter) {
         return meter.get("availableTags")
                 .valueStream()
                 .flatMap(tag -> texts(tag.get("values")).stream()
                         .map(value -> tag.get("tag").asString() + "=" + value))
-                .filter(tag -> !tag.equals("job=warm-up"))
+                .filter(tag -> !tag.startsWith("job=warm-up"))
                 .toList();
     }
 

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** A real server on loopback ports of its own. */
@@ -48,15 +49,25 @@ enum Store {
                             "--initial-advertise-peer-urls=" + peer,
                             "--initial-cluster=default=" + peer));
             Fleet.await("etcd to start").until(() -> processes.output("etcd").contains("serving "));
-            return List.of(
-                    "lock.store=etcd",
-                    "lock.etcd.endpoints=http://" + address,
-                    // Nothing should connect to Redis. If something does, it must not find the default port.
-                    "spring.data.redis.url=redis://" + address,
-                    "management.health.redis.enabled=false");
+            return withoutRedis("lock.store=etcd", "lock.etcd.endpoints=http://" + address);
+        }
+    },
+    /** The store is in the application's {@link Database}. */
+    POSTGRESQL {
+        @Override
+        List<String> start(Processes processes, Path data) throws IOException {
+            return withoutRedis("lock.store=jdbc");
         }
     };
 
     /** Returns, once the server is up, the properties that lead an application to it. */
     abstract List<String> start(Processes processes, Path data) throws IOException;
+
+    /** Nothing should connect to Redis. If something does, it must not find the default port. */
+    private static List<String> withoutRedis(String... store) throws IOException {
+        List<String> properties = new ArrayList<>(List.of(store));
+        properties.add("spring.data.redis.url=redis://127.0.0.1:" + Processes.freePort());
+        properties.add("management.health.redis.enabled=false");
+        return properties;
+    }
 }
