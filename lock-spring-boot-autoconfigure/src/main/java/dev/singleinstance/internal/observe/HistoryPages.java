@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A job's history as the endpoint shows it. The stored entries are joined with the record's runs, since only the record has
- * a run that is in progress, or that an instance of an older release has made.
+ * a run that is in progress, or whose entry was never written.
  */
 record HistoryPages(StoreCalls calls, int size) {
 

@@ -6,7 +6,7 @@ import java.util.function.IntPredicate;
 /**
  * Escapes a name, which may be a {@link Part#name}, for use in a store's key. A part becomes
  * {@code report%3Akey%3Aacme}. No other name can give that text, because a percent sign in a name is escaped and a
- * colon never is. Older versions of this library can still decode it.
+ * colon never is.
  */
 public final class StoredNames {
 

@@ -277,22 +277,6 @@ class RecoveryTest {
         assertThat(started).containsExactly(hour(0), hour(0));
     }
 
-    @Test
-    void aWaitingTickOutlivesARerunByAReleasedInstance() {
-        store.writeRecord(
-                        "job",
-                        null,
-                        ("v=1 rev=5 cron=@ waiting.cron=" + hour(1)
-                                        + "/1 | id=2 trigger=cron tick=@ rerun=1 outcome=succeeded"
-                                        + " | id=1 trigger=cron tick=@ outcome=abandoned")
-                                .replace("@", hour(0).toString()),
-                        false)
-                .join();
-        time.jump(HOUR + TTL);
-        peer("a");
-        assertThat(started).containsExactly(hour(1));
-    }
-
     @ParameterizedTest
     @ValueSource(strings = {"start", "end"})
     void whatTheStoreForgetsOfARunIsPutBackAndNotRunAgain(String forgotten) {

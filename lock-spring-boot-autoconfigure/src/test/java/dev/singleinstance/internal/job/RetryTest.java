@@ -96,20 +96,4 @@ class RetryTest {
         assertThat(fleet.runs).containsExactly("direct/1", "0/1");
         assertThat(fleet.record()).doesNotContain("cron=", "trigger=cron", "retryAt");
     }
-
-    @Test
-    void aRetryIsVoidOnceAReleasedInstanceHasStartedALaterRun() {
-        retries(1, Duration.ofSeconds(10));
-        fleet.store
-                .writeRecord(
-                        "job",
-                        null,
-                        "v=1 rev=1 cron=@ | id=2 trigger=cron tick=@ outcome=failed | id=1 trigger=cron outcome=failed retryAt=@"
-                                .replace("@", HourlyFleet.hour(0).toString()),
-                        false)
-                .join();
-        fleet.start();
-        fleet.advanceTo(0.5);
-        assertThat(fleet.runs).isEmpty();
-    }
 }

@@ -181,7 +181,7 @@ class HistoryTest {
         server.commands()
                 .set(
                         "lock:{lock:job}:job",
-                        "v=1 rev=1 | id=1 trigger=direct by=released start=2020-01-01T00:00:00Z outcome=succeeded end=2020-01-01T00:00:01Z");
+                        "v=1 rev=1 | id=1 trigger=direct by=web-2 start=2020-01-01T00:00:00Z outcome=succeeded end=2020-01-01T00:00:01Z");
         server.commands().lpush(KEY, "no entry", "id=1-a\nmessage=%");
         start();
         Instant night = Instant.parse("2021-01-01T02:00:00Z");
