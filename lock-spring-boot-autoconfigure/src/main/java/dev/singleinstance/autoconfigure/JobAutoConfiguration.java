@@ -90,7 +90,8 @@ public final class JobAutoConfiguration {
                         properties.workers(),
                         properties.steps().retentionTime(),
                         context.getEnvironment()
-                                .getProperty("spring.application.name", "")
+                                // What Boot calls an application without a name.
+ .getProperty("spring.application.name", "application")
                                 .strip(), !Binder.get(context.getEnvironment()).bind("lock.key-prefix", String.class).isBound(), StoredSchedules::parse));
         jobs.registry().addListener(new EventRelay(context, time));
         return jobs;

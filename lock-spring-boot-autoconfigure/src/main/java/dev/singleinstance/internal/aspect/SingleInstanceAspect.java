@@ -1,5 +1,9 @@
 package dev.singleinstance.internal.aspect;
 
+import static dev.singleinstance.internal.Text.quote;
+import java.util.concurrent.CompletionStage;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Futures;
@@ -28,7 +32,9 @@ import org.springframework.core.annotation.Order;
 @Order(Ordered.HIGHEST_PRECEDENCE + 1000)
 public final class SingleInstanceAspect {
 
-    private final JobMethods jobs;
+    private static final Log log = LogFactory.getLog(SingleInstanceAspect.class);
+
+ private final JobMethods jobs;
     private final Timekeeper time;
     private final ObservationRegistry observations;
 
@@ -57,7 +63,15 @@ public final class SingleInstanceAspect {
         }
         Run run = Futures.await(jobs.start(job, firing)).orElse(null);
         if (run != null) {
-            return new GuardedCall(contextOf(call, job, firing, run, () -> {})).proceed(time);
+            Object result = new GuardedCall(contextOf(call, job, firing, run, () -> {})).proceed(time);
+            if (result instanceof CompletionStage<?> stage && !firing.isDirect() && firing.part().isEmpty()) {
+                // Spring's scheduler ignores the stage, and so would never show why it failed.
+                stage.exceptionally(failure -> {
+                    log.error("Job " + quote(job.name()) + " failed", Futures.cause(failure));
+                    return null;
+                });
+            }
+            return result;
         }
         if (firing.failure().isPresent()) {
             // A retry that returned quietly would pass for a success.

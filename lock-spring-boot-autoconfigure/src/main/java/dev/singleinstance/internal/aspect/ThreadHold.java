@@ -1,5 +1,8 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.Lease;
+import dev.singleinstance.internal.scheduling.RegisteredTask;
+import java.util.concurrent.CompletableFuture;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Futures;
@@ -46,7 +49,10 @@ final class ThreadHold {
                 return Optional.of(entered.hold);
             }
         }
-        return Optional.empty();
+        // A registered task keeps a job's lock until it returns, and must not wait for itself.
+        return RegisteredTask.idleLeaseOf(request.name())
+                .filter(Lease::isHeld)
+                .map(lease -> Hold.ofJob(request.name(), lease, () -> CompletableFuture.completedFuture(true)));
     }
 
     LossInterrupt interrupt() {

@@ -45,7 +45,7 @@ record CalendarRules(ActiveTriggers triggers, JobRecord record, FleetSettings fl
         if (newest == null || !triggers.runsByLocalTime()) {
             return record;
         }
-        Optional<LocalDateTime> named = triggers.localTimeOf(newest);
+        Optional<LocalDateTime> named = triggers.localTimeOf(newest).or(() -> localTimeOf(newest, recordedSchedules()));
         return Stream.concat(named.stream(), newestLocalTime().stream())
                 .max(Comparator.naturalOrder())
                 .map(local -> record.copy(next -> next.localTime = local))

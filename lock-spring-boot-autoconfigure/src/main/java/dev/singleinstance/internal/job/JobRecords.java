@@ -99,17 +99,21 @@ record JobRecords(StoreCalls calls, Timekeeper time, FleetSettings fleet, Report
     }
 
     private void checkOwner(Job job, JobRecord record) {
-        if (!fleet.ownsJobs() || job.isOwned || job.settings.equals(JobSettings.NONE)) {
+        String own = fleet.application();
+        if (!fleet.ownsJobs() || job.settings.equals(JobSettings.NONE)) {
             return;
         }
-        String own = fleet.application();
+        if (job.isOwned) {
+            record.application().filter(other -> !other.equals(own)).ifPresent(other -> reporter.takenOver(job, other));
+            return;
+        }
         job.isOwned = record.application.equals(own);
         SetupException conflict = job.isOwned || record.application.isEmpty()
                 ? null
                 : new SetupException(
                         "Job " + quote(job.name()) + " belongs to application " + quote(record.application)
-                                + " in the lock store, but this is "
-                                + (own.isEmpty() ? "one without a spring.application.name" : quote(own))
+                                + " in the lock store, but this one's spring.application.name is "
+                                + quote(own)
                                 + ". The two would take each other's ticks.",
                         "If they are two applications, give this one its own lock.key-prefix, such as 'shop:lock:'. If"
                                 + " they are one, as after a rename, say so by setting lock.key-prefix to 'lock:'.");

@@ -130,6 +130,13 @@ final class Reporter {
 
     
 
+    void takenOver(Job job, String application) {
+        if (disagreements.add(List.of(job.name(), application))) {
+            time.log(() -> log.warn("Job " + quote(job.name()) + " has been run by application " + quote(application)
+                    + ". Unless that is this one under a new name, give each its own lock.key-prefix."));
+        }
+    }
+
     void abandoned(Job job, RecordedRun run) {
         // An evicted holder reports its own loss.
         if (run.endedAs(Outcome.ABANDONED)) {

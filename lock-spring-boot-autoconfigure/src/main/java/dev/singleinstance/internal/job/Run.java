@@ -53,8 +53,8 @@ public final class Run {
         job.runsHere.add(started.runs.get(0));
         lease.onLoss(reason -> {
             TaskRun calls = task;
-            if (calls != null && calls.endIfDone()) {
-                var unused = finishAfter(completedFuture(true), calls.failure(), Optional.empty());
+            if (reason == LossReason.MAX_HOLD && calls != null && calls.endAtMaxRuntime()) {
+                var unused = finishAfter(completedFuture(true), calls.failure());
             } else if (reason == LossReason.MAX_HOLD) {
                 // A hung method may never return, and its run must not pass for abandoned and be started again.
                 var unused = write(ended(Outcome.LOST, Optional.of(reason)), () -> completedFuture(true));
@@ -108,12 +108,14 @@ public final class Run {
 
     /** Completes when both steps have been tried, and never fails. */
     public CompletableFuture<?> finishAsync(@Nullable Throwable failure) {
-        return finishAfter(completedFuture(true), failure, lease.loss()); }
+        return finishAfter(completedFuture(true), failure); }
 
  void afterOneTtl(Runnable action) { runner.time.schedule(runner.records.rules(job, started).ttl(), () -> runner.time.offload(action)); }
 
     /** The run ends now, and its outcome is written when its turn has come. */
-    private CompletableFuture<?> finishAfter(CompletableFuture<?> turn, @Nullable Throwable failure, Optional<LossReason> loss) { firing.failure = failure;
+    private CompletableFuture<?> finishAfter(CompletableFuture<?> turn, @Nullable Throwable failure) { firing.failure = failure;
+        TaskRun calls = task;
+        Optional<LossReason> loss = calls != null && calls.isDoneUnlessCalledAgain() ? Optional.empty() : lease.loss();
         if (loss.equals(Optional.of(LossReason.SHUTDOWN))) {
             // Write no outcome. Another instance then finds the run abandoned and reports it, which this one may no
             // longer be able to do.
@@ -140,7 +142,7 @@ public final class Run {
         runner.active.enter(true);
         CompletableFuture<?> turn =
                 runner.burst.isGoingOn() && outcomeCanWait() ? runner.burst.over() : completedFuture(true);
-        job.finishing = Futures.catching(() -> finishAfter(turn, null, lease.loss()).thenApply(done -> true))
+        job.finishing = Futures.catching(() -> finishAfter(turn, null).thenApply(done -> true))
                 .handle((done, failure) -> {
                     runner.active.leave();
                     if (failure != null) {

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.job;
 
+import dev.singleinstance.Lease;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -32,6 +33,8 @@ public final class TaskRun {
     private @Nullable Run run;
     private boolean taskHasReturned;
     private boolean over;
+ /** Whether the lease was still held when the last call returned. */
+ private boolean wasHeld;
 
     /**
      * @param firing null if the calls are all to be skipped
@@ -83,6 +86,7 @@ public final class TaskRun {
             // An only call that is retried on another thread can come back after the end, and starts its tick again.
             starts = started == null || over;
             started = starts ? first : started;
+ run = starts ? null : run;
             over = false;
             turn = lastTurn.thenCombine(Objects.requireNonNull(started), (free, own) -> own);
             lastTurn = returned;
@@ -109,6 +113,7 @@ public final class TaskRun {
         CompletableFuture<Boolean> returned;
         synchronized (this) {
             call.failure = failure;
+ wasHeld = run != null && run.lease().isHeld();
             returned = Objects.requireNonNull(arrived.get(call));
         }
         returned.complete(true);
@@ -130,11 +135,23 @@ public final class TaskRun {
         own.task = this;
     }
 
-    /** True if the task has gone on to other work after its only call. A loss of the lock then ends the run as it was. */
-    synchronized boolean endIfDone() {
-        boolean done = !over && !hasRepeatedBefore && calls.size() == 1 && lastTurn.isDone();
+    /** Whether the task has made one call, which returned under the lock. A later loss has then harmed nothing. */
+    synchronized boolean isDoneUnlessCalledAgain() {
+        return calls.size() == 1 && lastTurn.isDone() && wasHeld;
+    }
+
+    /** The job's {@code maxRuntime} does not limit what a task does after its only call. True if the run is to end now. */
+    synchronized boolean endAtMaxRuntime() {
+        boolean done = !over && !hasRepeatedBefore && isDoneUnlessCalledAgain();
         over |= done;
         return done;
+    }
+
+    /** The run's lease while no call is using it, for other code of the task that needs the job's lock. */
+    public synchronized Optional<Lease> idleLease() {
+        return Optional.ofNullable(run)
+                .filter(own -> !over && lastTurn.isDone() && arrived.size() == calls.size())
+                .map(Run::lease);
     }
 
     synchronized @Nullable Throwable failure() {

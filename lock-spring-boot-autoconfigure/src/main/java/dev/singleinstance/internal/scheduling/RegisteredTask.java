@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.Lease;
+import java.util.stream.Stream;
 import java.util.LinkedHashMap;
 import java.util.concurrent.CompletableFuture;
 import dev.singleinstance.internal.Futures;
@@ -31,7 +33,10 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
 
     private static final ThreadLocal<@Nullable Execution> running = new ThreadLocal<>();
 
-    private final Runnable task;
+    /** Unlike the one above, it stays set inside a job. */
+ private static final ThreadLocal<@Nullable Execution> executing = new ThreadLocal<>();
+
+ private final Runnable task;
     private final Schedule schedule;
     private final LateStarts.Watch watch;
     private final TickingScheduler scheduler;
@@ -51,9 +56,17 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         return running.get();
     }
 
+    /** The lease that the task on this thread keeps on a job's lock between its calls, and until it returns. */
+    public static Optional<Lease> idleLeaseOf(String job) {
+        return Stream.ofNullable(executing.get())
+                .flatMap(execution -> execution.runs.entrySet().stream())
+                .filter(calls -> calls.getKey().job.name().equals(job))
+                .flatMap(calls -> calls.getValue().idleLease().stream())
+                .findFirst();
+    }
+
     @Override
-    public void run() {
-        Instant tick = schedule.ticks().take();
+    public void run() { Instant tick = schedule.ticks().take();
         lastFired = tick;
         try (LateStarts.Turn turn = watch.turn()) {
             new Execution(tick, turn, null).run();
@@ -114,10 +127,13 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
 
         private void run() {
             running.set(this);
+            executing.set(this);
             try {
                 task.run();
+                runs.keySet().forEach(callee -> callee.hasSeenAllCalls = true);
             } finally {
                 running.remove();
+                executing.remove();
                 runs.forEach((callee, calls) -> callee.isCalledRepeatedly |= calls.hasRepeated());
                 returned.complete(true);
                 Futures.await(CompletableFuture.allOf(
@@ -159,11 +175,15 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         /** Throws if an older task has called the job for the same ticks, since only one of the two could ever run. */
         public void refuseSecondTask(Job job) {
             String own = schedule.description().get();
+            // The triggers are listed newest first.
             boolean taken = job.triggers().all().stream()
                     .filter(other -> other.description().equals(own))
-                    .anyMatch(other -> other.dispatcher() instanceof Callee first
-                            && !first.equals(callees.get(job))
-                            && (!own.equals(Schedule.CUSTOM) || Objects.equals(tick, first.lastCalled)));
+                    .map(ActiveTrigger::dispatcher)
+                    .filter(other -> other instanceof Callee callee
+                            && (!own.equals(Schedule.CUSTOM) || Objects.equals(tick, callee.lastCalled)))
+                    .reduce((newer, older) -> older)
+                    .filter(oldest -> !oldest.equals(callees.get(job)))
+                    .isPresent();
             if (taken && !cancelled && late == null) {
                 throw new IllegalStateException("Two scheduled tasks call job " + quote(job.name()) + " on the same"
                         + " schedule, " + quote(own) + ", and a tick runs only once. For a run per tenant, give the"
@@ -191,6 +211,8 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         private volatile @Nullable Instant lastCalled;
         private volatile @Nullable Instant passedOver;
  private volatile boolean isCalledRepeatedly;
+ /** False while each execution that called the job has thrown, perhaps out of a loop. */
+ private volatile boolean hasSeenAllCalls;
  private volatile CompletableFuture<?> lastExecution = CompletableFuture.completedFuture(true);
 
         Callee(JobRegistry registry, Job job, Consumer<Firing> method) {
@@ -225,7 +247,7 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
                     if (!cancelled) {
                         try (LateStarts.Turn turn = once.turn()) {
                             turn.calls(job);
-                            if (isCalledRepeatedly) {
+                            if (isCalledRepeatedly || !hasSeenAllCalls) {
                                 new Execution(firing.tick().orElse(null), turn, new LateStart(job, firing)).run();
                             } else {
                                 method.accept(firing);

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.job;
 
+import dev.singleinstance.Lease;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.CatchUp;
@@ -96,6 +97,19 @@ class CalendarFleetTest {
     }
 
     @Test
+    void aTickThatWaitsInOneZoneAndStartsInAnotherIsThatDaysRun() {
+        Instance tokyo = new Instance().fires("0 0 2 * * *", "Asia/Tokyo", true);
+        new Instance().fires("0 0 2 * * *", "UTC", true);
+        advanceTo("2030-01-01T16:59:00Z");
+        Lease rival = Core.on(store, time, "rival").tryLock("job", 600_000).orElseThrow();
+        advanceTo("2030-01-01T17:00:02Z");
+        tokyo.jvm.crash();
+        rival.close();
+        advanceTo("2030-01-02T12:00:00Z");
+        assertThat(ticks).containsExactly("2030-01-01T02:00:00Z", "2030-01-01T17:00:00Z");
+    }
+
+    @Test
     void aRecordWithoutALocalTimeGetsItFromItsSchedule() {
         store.writeRecord(
                         "job",
@@ -128,7 +142,7 @@ class CalendarFleetTest {
     void soIsAKeysUnlessThatDayHasRun() {
         Instance instance = new Instance().schedules("0 0 1 * * *", "UTC");
         advanceTo("2030-01-01T01:30:00Z");
-        instance.schedules("0 0 4 * * *", "UTC").schedules("0 0 1 * * *", "UTC");
+        instance.schedules("0 0 4 * * *", "UTC").schedules("0 15 1 * * *", "UTC");
         assertThat(missed).isEmpty();
         instance.schedules("0 0 5 * * *", "UTC");
         advanceTo("2030-01-02T03:00:00Z");

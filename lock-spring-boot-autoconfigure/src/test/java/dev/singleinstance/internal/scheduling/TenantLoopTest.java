@@ -1,5 +1,10 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.WithLock;
+import dev.singleinstance.internal.store.LockStore;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -73,8 +78,11 @@ class TenantLoopTest {
             calls.body.accept(call);
         }
 
-        @Async
-        @SingleInstance(name = "async")
+        @WithLock(name = "job")
+ void export() { seen.add("exported"); }
+
+ @Async
+ @SingleInstance(name = "async")
         void billInBackground() throws InterruptedException {
             seen.add(inside.incrementAndGet());
             Thread.sleep(50);
@@ -103,15 +111,16 @@ class TenantLoopTest {
         });
     }
 
-    @Test
-    void aRetryRepeatsTheWholeTask() {
+    @ParameterizedTest
+ @ValueSource(strings = {"acme", "globex"})
+ void aRetryRepeatsTheWholeTask(String failing) {
         start(app.with("lock.jobs.job.retries=1", "lock.jobs.job.retry-delay=10ms"));
-        calls.body = call -> assertThat(call.attempt() > 1 || !call.tenant().equals("globex")).isTrue();
+        calls.body = call -> assertThat(call.attempt() > 1 || !call.tenant().equals(failing)).isTrue();
         once(loopOf(app));
         awaitOutcomes(Outcome.FAILED, Outcome.SUCCEEDED);
         assertThat(calls.all)
                 .map(call -> call.tenant() + call.attempt())
-                .containsExactly("acme1", "globex1", "acme2", "globex2", "initech2");
+                .endsWith(failing + 1, "acme2", "globex2", "initech2");
     }
 
     @Test
@@ -138,6 +147,31 @@ class TenantLoopTest {
         app.seen().next(LockLostException.class);
         awaitOutcomes(Outcome.LOST);
         assertThat(calls.all).hasSize(1);
+    }
+
+    @Test
+    void aLeaseThatIsLostBetweenTheFirstTwoCallsIsNoSuccess() {
+        Billing billing = start(app).bean(Billing.class);
+        AtomicReference<Lease> lease = new AtomicReference<>();
+        calls.body = call -> lease.set(app.bean(LockContext.class).lease());
+        once(() -> forEachTenant(() -> {
+            billing.bill();
+            LockStore store = app.bean(LockStore.class);
+            store.evict("job", store.inspect("job").join().holders().get(0).digest()).join();
+            await().until(() -> !lease.get().isHeld());
+        }));
+        awaitOutcomes(Outcome.LOST);
+    }
+
+    @Test
+    void theTaskCanTakeTheJobsLockAfterItsCall() {
+        Billing billing = start(app).bean(Billing.class);
+        once(() -> {
+            billing.bill();
+            billing.export();
+        });
+        assertThat(app.seen().next(1)).containsExactly("exported");
+        awaitOutcomes(Outcome.SUCCEEDED);
     }
 
     @Test
