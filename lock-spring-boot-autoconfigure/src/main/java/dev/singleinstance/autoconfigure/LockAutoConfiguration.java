@@ -64,4 +64,9 @@ public final class LockAutoConfiguration {
     LockManager singleInstanceLockManager(LeaseManager leases) {
         return leases.forApplication();
     }
+
+    @Bean
+    static RefreshedJobBeans lockRefreshedJobBeans(ConfigurableListableBeanFactory beans) {
+        return new RefreshedJobBeans(beans);
+    }
 }

@@ -13,13 +13,12 @@ import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.cloud.context.config.annotation.RefreshScope;
-import org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.event.EventListener;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -49,9 +48,6 @@ class RefreshedJobTest {
         void run() {
             seen.add(madeFor);
         }
-
-        @EventListener(RefreshScopeRefreshedEvent.class)
-        void makeAgain() {}
     }
 
     @ParameterizedTest
@@ -60,11 +56,7 @@ class RefreshedJobTest {
         app.start(Refreshing.class, Refreshed.class);
         assertThat(app.seen().next(String.class)).isEqualTo("* * * * * *");
 
-        app.bean(ConfigurableEnvironment.class)
-                .getPropertySources()
-                .addFirst(new MapPropertySource("new", Map.of("cron", cron, "within", "2h")));
-        app.bean(org.springframework.cloud.context.scope.refresh.RefreshScope.class)
-                .refreshAll();
+        refresh(cron);
 
         Job job = app.bean(Jobs.class).registry().find("job").orElseThrow();
         assertThat(job.triggers().description()).isEqualTo(Optional.ofNullable(schedule));
@@ -74,5 +66,23 @@ class RefreshedJobTest {
         app.seen().next(app.seen().soFar().size());
         assertThat(app.bean(JobScheduler.class).job("job").runNow()).succeedsWithin(Duration.ofSeconds(10));
         assertThat(app.seen().next(String.class)).isEqualTo(cron);
+    }
+
+    @Test
+    void aJobFiresAgainOnceABadRefreshIsCorrected() {
+        app.with("cron=-").start(Refreshing.class, Refreshed.class);
+
+        refresh("no cron");
+        refresh("*/1 * * * * *");
+
+        assertThat(app.seen().next(String.class)).isEqualTo("*/1 * * * * *");
+    }
+
+    private void refresh(String cron) {
+        app.bean(ConfigurableEnvironment.class)
+                .getPropertySources()
+                .addFirst(new MapPropertySource("new", Map.of("cron", cron, "within", "2h")));
+        app.bean(org.springframework.cloud.context.scope.refresh.RefreshScope.class)
+                .refreshAll();
     }
 }
