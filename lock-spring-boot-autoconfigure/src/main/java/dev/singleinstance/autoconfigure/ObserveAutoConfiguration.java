@@ -16,6 +16,7 @@ import dev.singleinstance.internal.observe.RunTracing;
 import dev.singleinstance.internal.observe.StoreHealth;
 import dev.singleinstance.internal.observe.WebFluxDashboardEndpoint;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.config.MeterFilter;
 import java.util.Optional;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -24,6 +25,7 @@ import org.springframework.boot.actuate.autoconfigure.endpoint.condition.Conditi
 import org.springframework.boot.actuate.endpoint.web.WebEndpointsSupplier;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -77,6 +79,13 @@ public final class ObserveAutoConfiguration {
                 jobs.registry().addListener(new JobMeters(registry));
                 leases.setListener(new LockMeters(registry, leases));
             });
+        }
+
+        /** A Pushgateway overwrites the tag {@code job}, and refuses a push in which two jobs' series then collide. */
+        @Bean
+        @ConditionalOnBooleanProperty("management.prometheus.metrics.export.pushgateway.enabled")
+        MeterFilter lockJobTagForPushgateway() {
+            return MeterFilter.renameTag("lock.job", "job", "exported_job");
         }
     }
 

@@ -117,7 +117,7 @@ class AlertsTest {
     }
 
     @Test
-    void pushgatewayAcceptsThePushOnlyWithTheManualsFilter() throws Exception {
+    void pushgatewayAcceptsThePushOnlyWithTheTagRenamed() throws Exception {
         assertThat(Files.readString(MANUAL)).contains("MeterFilter.renameTag(\"lock.job\", \"job\", \"exported_job\")");
         String address = RedisServer.HOST + ":" + RedisServer.freePort();
         ChildProcess gateway = ChildProcess.start(
@@ -126,13 +126,29 @@ class AlertsTest {
         try {
             String plain = scrape(Exporting.class, TwoJobs.class);
             String renamed = scrape(Exporting.class, TwoJobs.class, Renaming.class);
+            String pushed = scrape(
+                    new TestApp().with("management.prometheus.metrics.export.pushgateway.enabled=true"),
+                    Exporting.class,
+                    TwoJobs.class);
             gateway.awaitOutput("Listening on");
 
             assertThat(push(address, plain)).isEqualTo(400);
-            assertThat(push(address, renamed)).isEqualTo(200);
-            assertThat(renamed).contains("exported_job=\"one\"").doesNotContainPattern("[{,]job=");
+            for (String metrics : List.of(renamed, pushed)) {
+                assertThat(push(address, metrics)).isEqualTo(200);
+                assertThat(metrics).contains("exported_job=\"one\"").doesNotContainPattern("[{,]job=");
+            }
         } finally {
             gateway.kill();
+        }
+    }
+
+    @Test
+    void aFixedDelayCanBeOverdueToo() {
+        try (TestApp app = new TestApp().start(Exporting.class, TwoJobs.class)) {
+            MeterRegistry meters = app.bean(MeterRegistry.class);
+
+            await().until(() ->
+                    meters.get("lock.job.due").tag("job", "one").timeGauge().value() > 0);
         }
     }
 
@@ -155,7 +171,11 @@ class AlertsTest {
     }
 
     private static String scrape(Class<?>... beans) {
-        try (TestApp app = new TestApp().start(beans)) {
+        return scrape(new TestApp(), beans);
+    }
+
+    private static String scrape(TestApp unstarted, Class<?>... beans) {
+        try (TestApp app = unstarted.start(beans)) {
             app.bean(TwoJobs.class).other();
             return app.bean(PrometheusMeterRegistry.class).scrape();
         }
