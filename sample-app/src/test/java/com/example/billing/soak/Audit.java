@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import com.example.billing.soak.Books.Billed;
-import java.time.Instant;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,40 +16,45 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /**
- * Checks the invoices against the two rules: no account is billed twice for a tick, and every account is billed for each
- * tick that is still owed. Restart number n lies between the lives n - 1 and n.
+ * Checks the invoices against the two rules: no account is billed twice for a night, and every account is billed for each
+ * night that is still owed. Restart number n lies between the lives n - 1 and n.
  */
-record Audit(List<Instant> due, Map<Instant, Billed> billed, List<Life> lives) {
+record Audit(List<LocalDate> due, Map<LocalDate, Billed> billed, List<Life> lives) {
 
     List<String> violations() {
         List<String> found = new ArrayList<>();
-        new TreeMap<>(billed).forEach((tick, bills) -> {
+        new TreeMap<>(billed).forEach((night, bills) -> {
             if (bills.invoices() > bills.accounts()) {
                 found.add("Billed twice: %s has %d invoices for %d accounts"
-                        .formatted(tick, bills.invoices(), bills.accounts()));
+                        .formatted(night, bills.invoices(), bills.accounts()));
             }
         });
         due.stream()
-                .filter(tick -> !isComplete(tick) && forgottenBy(tick).isEmpty())
-                .forEach(tick -> found.add("Still owed: " + progress(tick)));
+                .filter(night -> !isComplete(night) && forgottenBy(night).isEmpty())
+                .forEach(night -> found.add("Still owed: " + progress(night)));
         return found;
     }
 
+    /** The unfinished nights that an empty restart excuses. */
+    List<LocalDate> forgotten() {
+        return due.stream().filter(night -> forgottenBy(night).isPresent()).toList();
+    }
+
     String report() {
-        List<Instant> owed =
-                due.stream().filter(tick -> forgottenBy(tick).isEmpty()).toList();
+        List<LocalDate> owed =
+                due.stream().filter(night -> forgottenBy(night).isEmpty()).toList();
         Map<String, Run> runs = new HashMap<>();
         lives.forEach(life ->
                 life.runs().forEach(run -> runs.merge(run.id(), run, (old, fresh) -> fresh.isRunning() ? old : fresh)));
         List<String> lines = new ArrayList<>(List.of(
-                "Ticks: %d due, %d started, %d of them more than once"
+                "Nights: %d due, %d started, %d of them more than once"
                         .formatted(
                                 due.size(),
                                 due.stream().filter(this::wasStarted).count(),
                                 due.stream()
-                                        .filter(tick -> runs.values().stream()
+                                        .filter(night -> runs.values().stream()
                                                         .filter(run ->
-                                                                run.tick().equals(tick))
+                                                                run.night().equals(night))
                                                         .count()
                                                 > 1)
                                         .count()),
@@ -65,33 +70,32 @@ record Audit(List<Instant> due, Map<Instant, Billed> billed, List<Life> lives) {
                                 billed.values().stream()
                                         .mapToInt(bills -> bills.invoices() - bills.accounts())
                                         .sum()),
-                "Ticks still owed: %d, of which %d billed every account"
+                "Nights still owed: %d, of which %d billed every account"
                         .formatted(
                                 owed.size(),
                                 owed.stream().filter(this::isComplete).count())));
         IntStream.range(1, lives.size()).mapToObj(this::describe).forEach(lines::add);
-        lines.addAll(violations());
         return String.join("\n", lines);
     }
 
-    /** The restart that excuses an unfinished tick. Redis had not got beyond the tick, and never knew of it again. */
-    private OptionalInt forgottenBy(Instant tick) {
+    /** The restart that excuses an unfinished night. Redis had not got beyond the night, and never knew of it again. */
+    private OptionalInt forgottenBy(LocalDate night) {
         boolean succeeded = lives.stream()
                 .flatMap(life -> life.runs().stream())
-                .anyMatch(run -> run.tick().equals(tick) && run.succeeded());
-        if (succeeded || isComplete(tick)) {
+                .anyMatch(run -> run.night().equals(night) && run.succeeded());
+        if (succeeded || isComplete(night)) {
             return OptionalInt.empty();
         }
         return IntStream.range(1, lives.size())
-                .filter(restart -> lives.get(restart).hadNoRecordAt(tick)
-                        && lives.subList(0, restart).stream().noneMatch(life -> life.wentPast(tick))
-                        && lives.subList(restart, lives.size()).stream().noneMatch(life -> life.showed(tick)))
+                .filter(restart -> lives.get(restart).hadNoRecordAt(Nights.tickOf(night))
+                        && lives.subList(0, restart).stream().noneMatch(life -> life.wentPast(night))
+                        && lives.subList(restart, lives.size()).stream().noneMatch(life -> life.showed(night)))
                 .findFirst();
     }
 
     private String describe(int restart) {
         String forgotten = due.stream()
-                .filter(tick -> forgottenBy(tick).equals(OptionalInt.of(restart)))
+                .filter(night -> forgottenBy(night).equals(OptionalInt.of(restart)))
                 .map(this::progress)
                 .collect(joining("; "));
         return "Empty restart %d, with %s, forgot %s"
@@ -99,26 +103,26 @@ record Audit(List<Instant> due, Map<Instant, Billed> billed, List<Life> lives) {
                         restart,
                         lives.get(restart - 1)
                                 .newest()
-                                .map(run -> run.tick() + " " + run.outcome() + " on " + run.instance())
+                                .map(run -> run.night() + " " + run.outcome() + " on " + run.instance())
                                 .orElse("no run on record"),
                         forgotten.isEmpty() ? "nothing" : forgotten);
     }
 
-    private String progress(Instant tick) {
-        return wasStarted(tick)
-                ? "%s, with %d of %d accounts billed".formatted(tick, accountsBilled(tick), ACCOUNTS)
-                : tick + ", never started";
+    private String progress(LocalDate night) {
+        return wasStarted(night)
+                ? "%s, with %d of %d accounts billed".formatted(night, accountsBilled(night), ACCOUNTS)
+                : night + ", never started";
     }
 
-    private boolean wasStarted(Instant tick) {
-        return billed.containsKey(tick) || lives.stream().anyMatch(life -> life.showed(tick));
+    private boolean wasStarted(LocalDate night) {
+        return billed.containsKey(night) || lives.stream().anyMatch(life -> life.showed(night));
     }
 
-    private boolean isComplete(Instant tick) {
-        return accountsBilled(tick) == ACCOUNTS;
+    private boolean isComplete(LocalDate night) {
+        return accountsBilled(night) == ACCOUNTS;
     }
 
-    private int accountsBilled(Instant tick) {
-        return billed.containsKey(tick) ? billed.get(tick).accounts() : 0;
+    private int accountsBilled(LocalDate night) {
+        return billed.containsKey(night) ? billed.get(night).accounts() : 0;
     }
 }

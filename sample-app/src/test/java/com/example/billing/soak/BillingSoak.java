@@ -1,31 +1,36 @@
 package com.example.billing.soak;
 
+import static com.example.billing.soak.FastClock.DAY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.singleinstance.testing.SqlServer;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /**
  * What {@code scripts/soak --billing} runs. Its arguments are the folder for logs, the seed, how many seconds the faults
- * last, and whether to take the steps out.
+ * go on after the two clock changes together, and whether to take the steps out.
  */
 final class BillingSoak {
 
-    private static final Duration PERIOD = Duration.ofSeconds(5);
+    /** Enough for the JVMs to start. */
+    private static final int DAYS_BEFORE_CHANGE = 5;
 
     private enum Fault {
         KILL,
@@ -39,13 +44,16 @@ final class BillingSoak {
 
     private final Map<Fault, Integer> injected = new EnumMap<>(Fault.class);
     private final Random random;
+    private final FastClock clock;
     private final Books books;
     private final WatchedRedis redis;
     private final Fleet fleet;
     private final PrintWriter journal;
 
-    private BillingSoak(long seed, Books books, WatchedRedis redis, Fleet fleet, PrintWriter journal) {
-        this.random = new Random(seed);
+    private BillingSoak(
+            Random random, FastClock clock, Books books, WatchedRedis redis, Fleet fleet, PrintWriter journal) {
+        this.random = random;
+        this.clock = clock;
         this.books = books;
         this.redis = redis;
         this.fleet = fleet;
@@ -53,79 +61,127 @@ final class BillingSoak {
     }
 
     public static void main(String[] args) throws Exception {
-        Path logs = Files.createDirectories(Path.of(args[0]));
-        long seed = Long.parseLong(args[1]);
-        System.out.printf("Seed %d, logs in %s%n", seed, logs);
-        Audit audit;
+        System.out.printf("Seed %s, logs in %s%n", args[1], args[0]);
+        Random random = new Random(Long.parseLong(args[1]));
+        Duration length = Duration.ofSeconds(Long.parseLong(args[2])).dividedBy(Nights.CLOCK_CHANGES.size());
+        List<String> violations = new ArrayList<>();
+        try (SqlServer postgres = SqlServer.start(SqlServer.Kind.POSTGRESQL)) {
+            for (LocalDate change : Nights.CLOCK_CHANGES) {
+                System.out.printf("%nAcross %s%n", change);
+                Path logs = Files.createDirectories(Path.of(args[0], change.toString()));
+                // PostgreSQL is never killed here, so waiting for its disk would only make for fewer nights.
+                String database = postgres.newDatabase() + "&options=-c%20synchronous_commit=off";
+                violations.addAll(across(change, length, random, database, logs, args[3]));
+            }
+        }
+        violations.forEach(System.out::println);
+        System.exit(violations.isEmpty() ? 0 : 1);
+    }
+
+    /** One leg of the soak, with a fleet and a Redis of its own. Returns the rules that were broken. */
+    private static List<String> across(
+            LocalDate change, Duration length, Random random, String database, Path logs, String withoutSteps)
+            throws IOException, InterruptedException {
+        Books books = new Books(new DriverManagerDataSource(database));
+        FastClock clock = new FastClock(Instant.now(), change.minusDays(DAYS_BEFORE_CHANGE));
         try (PrintWriter journal = new PrintWriter(Files.newBufferedWriter(logs.resolve("journal.log"), UTF_8), true);
-                SqlServer postgres = SqlServer.start(SqlServer.Kind.POSTGRESQL);
-                WatchedRedis redis = new WatchedRedis(journal)) {
-            // PostgreSQL is never killed here, so waiting for its disk would only make for fewer ticks.
-            String database = postgres.newDatabase() + "&options=-c%20synchronous_commit=off";
-            Books books = new Books(new DriverManagerDataSource(database));
+                WatchedRedis redis = new WatchedRedis(journal, clock)) {
             List<String> arguments = List.of(
                     "--spring.data.redis.url=" + redis.url(),
                     "--spring.datasource.url=" + database,
                     "--lock.jdbc.initialize-schema=always",
                     "--lock.ttl=1s",
-                    "--invoicing.cron=*/" + PERIOD.toSeconds() + " * * * * *",
+                    "--invoicing.cron=" + Nights.CRON,
+                    "--invoicing.zone=" + Nights.ZONE,
                     "--lock.jobs.invoicing.retry-delay=200ms",
-                    // So that no tick uses up its attempts, which would be one more excuse for leaving it unfinished.
+                    // So that no night uses up its attempts or gets too old, which would be more excuses for leaving
+                    // it.
                     "--lock.jobs.invoicing.reruns=100",
                     "--lock.jobs.invoicing.retries=100",
-                    "--soak.without-steps=" + args[3]);
+                    "--lock.jobs.invoicing.catch-up-within=3650d",
+                    "--lock.steps.retention=3650d",
+                    "--soak.origin=" + clock.origin(),
+                    "--soak.first-day=" + clock.firstDay(),
+                    "--soak.without-steps=" + withoutSteps);
             try (Fleet fleet = new Fleet(arguments, logs)) {
-                audit = new BillingSoak(seed, books, redis, fleet, journal)
-                        .play(Duration.ofSeconds(Long.parseLong(args[2])));
+                BillingSoak soak = new BillingSoak(random, clock, books, redis, fleet, journal);
+                return soak.audit(soak.play(change, length));
             }
         }
-        System.out.println(audit.report());
-        System.exit(audit.violations().isEmpty() ? 0 : 1);
     }
 
-    private Audit play(Duration length) throws InterruptedException {
-        watch(PERIOD.multipliedBy(4), () -> redis.newestRun().isPresent());
-        Instant first = redis.lives().get(0).runs().stream()
-                .map(Run::tick)
-                .min(Instant::compareTo)
-                .orElseThrow(() -> new IllegalStateException("The job never started"));
+    /** Returns the nights that came due. */
+    private List<LocalDate> play(LocalDate change, Duration length) throws InterruptedException {
+        watch(DAY.multipliedBy(4), () -> redis.newestRun().isPresent());
+        LocalDate first = redis.runs()
+                .map(Run::night)
+                .min(LocalDate::compareTo)
+                .filter(change::isAfter)
+                .orElseThrow(() -> new IllegalStateException("The job did not start before " + change));
+        // Faults slow the job down. Any earlier, they would only delay the night that matters.
+        watch(
+                DAY.multipliedBy(2 * DAYS_BEFORE_CHANGE),
+                () -> redis.runs().anyMatch(run -> !run.night().isBefore(change.minusDays(1))));
         Instant began = Instant.now();
-        List<Fault> round = new ArrayList<>();
-        while (Instant.now().isBefore(began.plus(length))) {
-            if (round.isEmpty()) {
-                // Every kind once, and the everyday ones twice.
-                Collections.addAll(round, Fault.values());
-                Collections.addAll(round, Fault.KILL, Fault.FREEZE, Fault.REFUSE_INVOICE);
-                Collections.shuffle(round, random);
-            }
-            watch(PERIOD, () -> holder().isPresent());
-            watch(millis(100, 2_000), () -> false);
-            inject(round.remove(0));
-        }
+        // Redis keeps its data until the job is past the clock change, so that nothing can excuse that night.
+        injectUntil(
+                Duration.ofMinutes(2),
+                () -> redis.runs().anyMatch(run -> run.night().isAfter(change)),
+                EnumSet.range(Fault.KILL, Fault.DROP_CONNECTIONS));
+        injectUntil(length, () -> false, EnumSet.allOf(Fault.class));
 
-        // The last tick to be checked is the first after the faults. What is owed then gets a minute and more.
+        // The last night to be checked is the first after the faults. What is owed then gets a minute and more.
         Instant calm = Instant.now();
-        List<Instant> due = Stream.iterate(first, tick -> tick.isBefore(calm.plus(PERIOD)), tick -> tick.plus(PERIOD))
-                .toList();
-        Instant last = due.get(due.size() - 1);
+        LocalDate last = Nights.of(clock.instant()).plusDays(1);
         watch(
                 length.plusMinutes(1),
-                () -> redis.lives().stream()
-                        .flatMap(life -> life.runs().stream())
-                        .anyMatch(run -> run.succeeded() && !run.tick().isBefore(last)));
+                () -> redis.runs()
+                        .anyMatch(run -> run.succeeded() && !run.night().isBefore(last)));
         fleet.close();
         System.out.printf(
-                "Faults for %d s, then %d s to settle: %s%n",
+                "From %s to %s. Faults for %d s, then %d s to settle: %s%n",
+                first,
+                last,
                 Duration.between(began, calm).toSeconds(),
                 Duration.between(calm, Instant.now()).toSeconds(),
                 injected);
-        return new Audit(due, books.byTick(), redis.lives());
+        return first.datesUntil(last.plusDays(1)).toList();
     }
 
-    private void inject(Fault fault) {
+    /** Checks what the fleet billed. Then runs the nights that Redis forgot, as the manual advises, and excuses none. */
+    private List<String> audit(List<LocalDate> due) {
+        Audit audit = new Audit(due, books.byNight(), redis.lives());
+        System.out.println(audit.report());
+        if (!audit.violations().isEmpty() || audit.forgotten().isEmpty()) {
+            return audit.violations();
+        }
+        fleet.runByHand(audit.forgotten());
+        System.out.println("Run by hand: " + audit.forgotten());
+        return new Audit(due, books.byNight(), List.of()).violations();
+    }
+
+    private void injectUntil(Duration limit, BooleanSupplier condition, Set<Fault> kinds) throws InterruptedException {
+        Instant end = Instant.now().plus(limit);
+        // Its own, since it depends on timing how many faults come before the end.
+        Random dice = new Random(random.nextLong());
+        List<Fault> round = new ArrayList<>();
+        while (!condition.getAsBoolean() && Instant.now().isBefore(end)) {
+            if (round.isEmpty()) {
+                // Every kind once, and the everyday ones twice.
+                round.addAll(kinds);
+                Collections.addAll(round, Fault.KILL, Fault.FREEZE, Fault.REFUSE_INVOICE);
+                Collections.shuffle(round, dice);
+            }
+            watch(DAY, () -> holder().isPresent());
+            watch(Duration.ofMillis(dice.nextInt(100, 2_000)), () -> false);
+            inject(round.remove(0), dice);
+        }
+    }
+
+    private void inject(Fault fault, Random dice) {
         // Drawn for every fault, so that the seed alone decides what comes later.
-        Fleet.Member anyone = fleet.member(random.nextInt(Fleet.SIZE));
-        Duration freeze = millis(1_500, 4_000);
+        Fleet.Member anyone = fleet.member(dice.nextInt(Fleet.SIZE));
+        Duration freeze = Duration.ofMillis(dice.nextInt(1_500, 4_000));
         Fleet.Member victim = holder().orElse(anyone);
         journal.println(Instant.now() + " " + fault + (holder().isPresent() ? " during a run on " : " near ") + victim);
         switch (fault) {
@@ -159,9 +215,5 @@ final class BillingSoak {
             fleet.tend();
             redis.look();
         } while (!condition.getAsBoolean() && Instant.now().isBefore(end));
-    }
-
-    private Duration millis(int from, int to) {
-        return Duration.ofMillis(random.nextInt(from, to));
     }
 }

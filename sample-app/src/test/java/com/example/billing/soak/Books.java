@@ -2,7 +2,7 @@ package com.example.billing.soak;
 
 import static java.util.stream.Collectors.toMap;
 
-import java.time.Instant;
+import java.time.LocalDate;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.springframework.core.io.ClassPathResource;
@@ -14,7 +14,7 @@ final class Books {
 
     static final int ACCOUNTS = 10_000;
 
-    /** What one tick billed: how many different accounts, with how many invoices. */
+    /** What one night billed: how many different accounts, with how many invoices. */
     record Billed(int accounts, int invoices) {}
 
     private final JdbcTemplate jdbc;
@@ -40,12 +40,13 @@ final class Books {
                 """);
     }
 
-    Map<Instant, Billed> byTick() {
+    Map<LocalDate, Billed> byNight() {
         return jdbc
                 .query(
-                        "select night, count(distinct account_id), count(*) from invoice group by night",
+                        "select (night at time zone ?)::date, count(distinct account_id), count(*) from invoice group by 1",
                         (row, number) ->
-                                Map.entry(row.getTimestamp(1).toInstant(), new Billed(row.getInt(2), row.getInt(3))))
+                                Map.entry(row.getObject(1, LocalDate.class), new Billed(row.getInt(2), row.getInt(3))),
+                        Nights.ZONE.getId())
                 .stream()
                 .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
     }

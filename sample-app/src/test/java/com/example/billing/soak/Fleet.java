@@ -1,9 +1,12 @@
 package com.example.billing.soak;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.singleinstance.testing.ChildProcess;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -54,6 +57,29 @@ final class Fleet implements AutoCloseable {
         members.forEach(member -> member.process.kill());
     }
 
+    /** Runs these nights with {@code runTick}, in one more JVM that schedules nothing. */
+    void runByHand(List<LocalDate> nights) {
+        String ticks =
+                nights.stream().map(Nights::tickOf).map(Instant::toString).collect(joining(","));
+        ChildProcess operator = start("by-hand", "--soak.by-hand=" + ticks);
+        nights.forEach(night -> operator.awaitOutput(InvoicingApplication.RAN + Nights.tickOf(night)));
+        operator.kill();
+    }
+
+    private ChildProcess start(String name, String... more) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-cp",
+                System.getProperty("java.class.path"),
+                InvoicingApplication.class.getName(),
+                "--lock.instance-id=" + name));
+        command.addAll(arguments);
+        command.addAll(List.of(more));
+        return ChildProcess.start(command, logs.resolve(name + ".log"));
+    }
+
     /** One place in the fleet, taken by one JVM after another. */
     final class Member {
 
@@ -86,16 +112,7 @@ final class Fleet implements AutoCloseable {
         private void launch() {
             name = "%c%02d".formatted(letter, ++launches);
             thawAt = null;
-            List<String> command = new ArrayList<>(List.of(
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                    "-XX:TieredStopAtLevel=1",
-                    "-XX:+UseSerialGC",
-                    "-cp",
-                    System.getProperty("java.class.path"),
-                    InvoicingApplication.class.getName(),
-                    "--lock.instance-id=" + name));
-            command.addAll(arguments);
-            process = ChildProcess.start(command, logs.resolve(name + ".log"));
+            process = start(name);
         }
     }
 }

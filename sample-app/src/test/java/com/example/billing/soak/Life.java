@@ -1,6 +1,7 @@
 package com.example.billing.soak;
 
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,12 +32,12 @@ final class Life {
         return newest;
     }
 
-    boolean showed(Instant tick) {
-        return runs().stream().anyMatch(run -> run.tick().equals(tick));
+    boolean showed(LocalDate night) {
+        return runs().stream().anyMatch(run -> run.night().equals(night));
     }
 
-    boolean wentPast(Instant tick) {
-        return runs().stream().anyMatch(run -> run.tick().isAfter(tick));
+    boolean wentPast(LocalDate night) {
+        return runs().stream().anyMatch(run -> run.night().isAfter(night));
     }
 
     boolean hadNoRecordAt(Instant instant) {

@@ -1,13 +1,14 @@
 package com.example.billing.soak;
 
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** One run of the job, as its record in Redis shows it. */
-record Run(String id, Instant tick, String instance, String outcome) {
+record Run(String id, LocalDate night, String instance, String outcome) {
 
     /** Newest first. {@code docs/how-it-works.md} gives the format. */
     static List<Run> allIn(String record) {
@@ -28,6 +29,10 @@ record Run(String id, Instant tick, String instance, String outcome) {
             String[] sides = pair.split("=", 2);
             fields.put(sides[0], sides[1]);
         }
-        return new Run(fields.get("id"), Instant.parse(fields.get("tick")), fields.get("by"), fields.get("outcome"));
+        return new Run(
+                fields.get("id"),
+                Nights.of(Instant.parse(fields.get("tick"))),
+                fields.get("by"),
+                fields.get("outcome"));
     }
 }

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A Redis that saves nothing, and notes of what it has shown of the job. */
 final class WatchedRedis implements AutoCloseable {
@@ -18,10 +19,12 @@ final class WatchedRedis implements AutoCloseable {
     private final RedisServer server = RedisServer.start(ServerBuild.DEFAULT);
     private final List<Life> lives = new ArrayList<>(List.of(new Life()));
     private final PrintWriter journal;
+    private final FastClock clock;
     private String noted = "";
 
-    WatchedRedis(PrintWriter journal) {
+    WatchedRedis(PrintWriter journal, FastClock clock) {
         this.journal = journal;
+        this.clock = clock;
     }
 
     String url() {
@@ -35,6 +38,10 @@ final class WatchedRedis implements AutoCloseable {
 
     Optional<Run> newestRun() {
         return present().newest();
+    }
+
+    Stream<Run> runs() {
+        return lives.stream().flatMap(life -> life.runs().stream());
     }
 
     void restartEmpty() {
@@ -60,7 +67,7 @@ final class WatchedRedis implements AutoCloseable {
 
     private void note(String record) {
         if (record != null) {
-            present().saw(Instant.now(), Run.allIn(record));
+            present().saw(clock.instant(), Run.allIn(record));
             if (!record.equals(noted)) {
                 journal.println(Instant.now() + " " + record);
                 noted = record;
