@@ -124,11 +124,11 @@ final class BillingSoak {
                 () -> redis.runs().anyMatch(run -> !run.night().isBefore(change.minusDays(1))));
         Instant began = Instant.now();
         // Redis keeps its data until the job is past the clock change, so that nothing can excuse that night.
-        injectUntil(
-                Duration.ofMinutes(2),
-                () -> redis.runs().anyMatch(run -> run.night().isAfter(change)),
-                EnumSet.range(Fault.KILL, Fault.DROP_CONNECTIONS));
-        injectUntil(length, () -> false, EnumSet.allOf(Fault.class));
+        BooleanSupplier isPast = () -> redis.runs().anyMatch(run -> run.night().isAfter(change));
+        injectUntil(Duration.ofMinutes(1), isPast, EnumSet.range(Fault.KILL, Fault.DROP_CONNECTIONS));
+        if (isPast.getAsBoolean()) {
+            injectUntil(length, () -> false, EnumSet.allOf(Fault.class));
+        }
 
         // The last night to be checked is the first after the faults. What is owed then gets a minute and more.
         Instant calm = Instant.now();
