@@ -35,8 +35,8 @@ public interface JobHandle {
      * {@link LockContext#scheduledAt()} returns the tick, and {@link JobSteps} skips the steps that the tick has
      * already committed. For a job with shards, this instance runs them all.
      *
-     * @throws IllegalArgumentException if the instant is in the future, is not a tick of the job, or is older than
-     *     {@code lock.steps.retention}
+     * @throws IllegalArgumentException if the instant is in the future, is not a tick of the job, or is older than both
+     *     {@code lock.steps.retention} and the job's {@code catchUpWithin}
      * @throws IllegalStateException if the job's method takes arguments
      * @throws LockStoreException if the store is needed to check the tick, and fails or does not answer
      */

@@ -118,7 +118,7 @@ record LockProperties(
      * The {@code lock.steps.*} properties.
      *
      * @param transactionManager Name of the transaction manager bean that steps run in. Defaults to the primary one.
-     * @param retention How long a committed step is remembered.
+     * @param retention How long a committed step is remembered beyond what its job's catch-up and retries need.
      */
     record Steps(
             @Nullable String transactionManager,

@@ -19,6 +19,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.ReflectionUtils;
 
@@ -49,21 +50,20 @@ public final class StepsAutoConfiguration {
     JobSteps singleInstanceJobSteps(LockProperties properties, Timekeeper time, ConfigurableListableBeanFactory beans) {
         String name = MANAGER.nameIn(beans, properties.steps().transactionManager());
         PlatformTransactionManager manager = beans.getBean(name, PlatformTransactionManager.class);
-        return new JdbcSteps(
-                manager,
-                dataSourceOf(manager, name),
-                properties.jdbc().initializeSchema(),
-                properties.prefix(),
-                properties.steps().retentionTime(),
-                time);
-    }
-
-    /** The managers for JDBC, JPA and Hibernate each have this getter, but no type in common that declares it. */
-    private static DataSource dataSourceOf(PlatformTransactionManager manager, String name) {
         Object target = Objects.requireNonNullElse(AopProxyUtils.getSingletonTarget(manager), manager);
+        // The managers for JDBC, JPA and Hibernate each have this getter, but no type in common that declares it.
         Method getter = ReflectionUtils.findMethod(target.getClass(), "getDataSource");
-        if (getter != null && ReflectionUtils.invokeMethod(getter, target) instanceof DataSource dataSource) {
-            return dataSource;
+        if (getter != null
+                && target instanceof ConfigurableTransactionManager configurable
+                && ReflectionUtils.invokeMethod(getter, target) instanceof DataSource dataSource) {
+            return new JdbcSteps(
+                    manager,
+                    configurable,
+                    dataSource,
+                    properties.jdbc().initializeSchema(),
+                    properties.prefix(),
+                    properties.steps().retentionTime(),
+                    time);
         }
         throw new SetupException(
                 "JobSteps cannot write its markers through the transaction manager " + quote(name)

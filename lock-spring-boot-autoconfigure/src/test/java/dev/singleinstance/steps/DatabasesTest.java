@@ -29,7 +29,7 @@ class DatabasesTest {
         String stepsUnderWay() {
             return kind == SqlServer.Kind.POSTGRESQL
                     ? "SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event = 'transactionid'"
-                    : "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'INSERT INTO single%' OR info LIKE 'SELECT step%'";
+                    : "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'INSERT %INTO %single%'";
         }
     }
 
@@ -63,7 +63,7 @@ class DatabasesTest {
 
         @Override
         String stepsUnderWay() {
-            return "SELECT COUNT(*) FROM information_schema.sessions WHERE executing_statement LIKE 'INSERT INTO single%'";
+            return "SELECT COUNT(*) FROM information_schema.sessions WHERE executing_statement LIKE 'INSERT INTO %single%'";
         }
     }
 }

@@ -22,8 +22,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.LongStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -38,6 +36,8 @@ import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import reactor.core.publisher.Mono;
 
 /** The rules of steps that no database changes, on H2. */
@@ -169,12 +169,10 @@ class StepRulesTest {
 
     @Test
     void aCallThatCannotBeSafeIsRefused() {
-        Billing one = start(List.of(Callers.class), "within=36d");
+        Billing one = start(List.of(Callers.class));
         Callers callers = one.app.bean(Callers.class);
 
         assertThatThrownBy(callers::nightly).hasMessageContainingAll("'nightly'", "runTick");
-        assertThatThrownBy(() -> one.run(tick, () -> one.bill(1)))
-                .hasMessageContainingAll("catchUpWithin", "lock.steps.retention");
         assertThatThrownBy(() -> one.bill(1)).hasMessageContaining("only on the thread that runs a @SingleInstance");
         assertThatThrownBy(() -> callers.locked(() -> one.bill(1))).hasMessageContaining("@SingleInstance");
         assertThatThrownBy(() -> callers.reactive().block()).hasMessageContaining("not in a reactive");
@@ -210,7 +208,6 @@ class StepRulesTest {
         one.jdbc.update("INSERT INTO single_instance_step VALUES (?, ?, 0)", new byte[32], new byte[1]);
 
         ahead.run(time.now(), () -> ahead.bill(2));
-        time.advance(0);
 
         assertThat(one.markers()).isEqualTo(2);
     }
@@ -244,17 +241,54 @@ class StepRulesTest {
     }
 
     @Test
-    void skippingFinishedStepsTakesOneTransaction() {
+    void noStepRunsInATransactionThatCannotCommit() {
+        Billing one = start(List.of());
+
+        one.run(tick, () -> one.transactions().executeWithoutResult(status -> {
+            assertThatThrownBy(() -> one.bill(1, Billing::decline)).hasMessage("declined");
+            assertThatThrownBy(() -> one.steps.once("next", () -> one.jdbc.execute("CREATE TABLE commits (n INT)")))
+                    .isInstanceOf(UnexpectedRollbackException.class);
+            status.setRollbackOnly();
+        }));
+
+        assertThat(one.invoices()).isEmpty();
+    }
+
+    @Test
+    void aStepInACallbackAfterACommitGetsATransactionOfItsOwn() {
+        Billing one = start(List.of(), "spring.datasource.hikari.auto-commit=false");
+        TransactionSynchronization callback = new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                one.bill(1);
+            }
+
+            @Override
+            public void afterCompletion(int status) {
+                one.bill(2);
+            }
+        };
+
+        one.run(tick, () -> one.transaction(() -> TransactionSynchronizationManager.registerSynchronization(callback)));
+
+        assertThat(one.invoices()).containsExactly(1L, 2L);
+    }
+
+    @Test
+    void oneConnectionIsEnoughToCreateTheTableDoAStepAndDeleteOldMarkers() {
         Billing one = start(List.of(ManualTime.class), "spring.datasource.hikari.maximum-pool-size=1");
-        one.run(ManualTime.START, () -> LongStream.range(0, 100).forEach(one::bill));
-        AtomicInteger transactions = new AtomicInteger();
-        onBegin(one, transactions::incrementAndGet);
+        ManualTime time = one.app.bean(ManualTime.class);
+        one.run(time.now(), () -> one.bill(1));
+        one.jdbc.update("INSERT INTO single_instance_step SELECT ?, CAST(X AS BINARY(8)), 0 FROM SYSTEM_RANGE(1, 10100)", (Object) new byte[32]);
+        time.jump(Duration.ofHours(1).toMillis());
 
-        one.run(
-                ManualTime.START,
-                () -> assertThat(LongStream.range(0, 100).filter(one::bill)).isEmpty());
+        one.run(time.now(), () -> {
+            one.transaction(() -> one.bill(1));
+            assertThat(one.markers()).isEqualTo(102);
+            one.bill(2);
+        });
 
-        assertThat(transactions).hasValue(1);
+        assertThat(one.markers()).isEqualTo(3);
     }
 
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.singleinstance.steps.Tenants.Tenant;
 import dev.singleinstance.testing.Threads;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
@@ -15,6 +16,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,7 +33,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
+import org.springframework.dao.DataAccessException;
+import org.springframework.dao.DuplicateKeyException;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
@@ -36,6 +45,8 @@ import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** What steps do on every database. */
@@ -50,10 +61,12 @@ abstract class StepsContract {
 
     static class Jpa {
         @Bean
-        LocalContainerEntityManagerFactoryBean entityManagerFactory(DataSource dataSource) {
+        LocalContainerEntityManagerFactoryBean entityManagerFactory(DataSource dataSource, @Value("${dialect:}") String dialect) {
             LocalContainerEntityManagerFactoryBean factory = new LocalContainerEntityManagerFactoryBean();
             factory.setDataSource(dataSource);
             factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
+            // With tenants, no database is in reach at start-up.
+            factory.setJpaPropertyMap(dialect.isEmpty() ? Map.of() : Map.of("hibernate.dialect", dialect, "hibernate.boot.allow_jdbc_metadata_access", "false"));
             factory.setManagedTypes(PersistenceManagedTypes.of(Invoice.class.getName()));
             return factory;
         }
@@ -64,12 +77,33 @@ abstract class StepsContract {
         }
     }
 
+    /** Under which transaction manager a step runs, and whether in its own transaction or in its caller's. */
+    enum Way {
+        JDBC_OWN,
+        JDBC_JOINED,
+        JPA_OWN,
+        JPA_JOINED;
+
+        boolean isJpa() {
+            return name().startsWith("JPA");
+        }
+
+        void around(Billing billing, Runnable steps) {
+            if (name().endsWith("JOINED")) {
+                billing.transaction(steps);
+            } else {
+                steps.run();
+            }
+        }
+    }
+
     private final Instant tick = Instant.now().minusSeconds(60);
     private final List<Billing> started = new ArrayList<>();
     private String url;
     private Billing one;
     private Billing two;
     private Billing three;
+    private Billing jpa;
 
     abstract String newDatabase();
 
@@ -82,6 +116,11 @@ abstract class StepsContract {
         one = start(url).withInvoices();
         two = start(url);
         three = start(url);
+        jpa = new Billing(url, List.of(Jpa.class));
+        started.add(jpa);
+        one.jdbc.execute("CREATE TABLE staging (n BIGINT)");
+        one.jdbc.execute("CREATE TABLE counter (id BIGINT PRIMARY KEY, n BIGINT)");
+        one.jdbc.execute("INSERT INTO counter VALUES (1, 0), (2, 0)");
         one.run(tick, () -> one.bill(0));
     }
 
@@ -248,6 +287,28 @@ abstract class StepsContract {
     }
 
     @Test
+    void aTransactionThatIsOlderThanTheTableLosesNoStepAndKeepsNoneThatFailed() {
+        Billing first = start(newDatabase()).withInvoices();
+        first.jdbc.execute("CREATE TABLE staging (n BIGINT)");
+        Runnable failing = () -> first.bill(2, () -> {
+            first.jdbc.execute("TRUNCATE TABLE staging");
+            Billing.decline();
+        });
+
+        first.run(tick, () -> {
+            first.transaction(() -> assertThat(List.of(first.invoices().isEmpty(), first.bill(1), !first.bill(1))).containsOnly(true));
+            assertThat(first.bill(1)).isFalse();
+            first.jdbc.execute("DROP TABLE single_instance_step");
+            assertThatThrownBy(() -> first.transaction(() -> {
+                        assertThat(first.invoices()).containsExactly(1L);
+                        failing.run();
+                    }))
+                    .hasMessage("declined");
+            assertThat(first.bill(2)).isTrue();
+        });
+    }
+
+    @Test
     void aMissingTableIsNamedWithItsDdlAndTheProperty() {
         Billing first =
                 start(newDatabase(), "lock.jdbc.initialize-schema=" + (url.contains(":h2:") ? "never" : "embedded"));
@@ -274,36 +335,256 @@ abstract class StepsContract {
 
         next.run(tick, () -> next.bill(2));
 
-        await().pollInterval(Duration.ofMillis(10)).until(() -> one.markers() == 2);
+        assertThat(one.markers()).isEqualTo(2);
         one.run(tick, () -> assertThat(List.of(one.bill(1), one.bill(2))).containsOnly(false));
     }
 
     @Test
     void underJpaTheMarkerCommitsWithTheEntities() {
-        try (Billing jpa = new Billing(url, List.of(Jpa.class))) {
-            EntityManager entities =
-                    SharedEntityManagerCreator.createSharedEntityManager(jpa.app.bean(EntityManagerFactory.class));
-            Runnable persist = () -> {
-                Invoice invoice = new Invoice();
-                invoice.account = 1;
-                entities.persist(invoice);
-            };
+        jpa.run(tick, () -> {
+            assertThatThrownBy(() -> jpa.transaction(() -> {
+                        jpa.steps.once("a", () -> persist(1));
+                        assertThatThrownBy(() -> jpa.steps.once("b", Billing::decline))
+                                .hasMessage("declined");
+                    }))
+                    .isInstanceOf(UnexpectedRollbackException.class);
+            assertThat(jpa.markers()).isZero();
+            assertThat(jpa.steps.once("a", () -> persist(1))).isTrue();
+            jpa.transaction(() -> assertThat(List.of(jpa.steps.once("a", () -> persist(1)), jpa.bill(2)))
+                    .containsExactly(false, true));
+        });
 
-            jpa.run(tick, () -> {
-                assertThatThrownBy(() -> jpa.transaction(() -> {
-                            jpa.steps.once("a", persist);
-                            entities.flush();
-                            assertThatThrownBy(() -> jpa.steps.once("b", Billing::decline))
-                                    .hasMessage("declined");
-                        }))
-                        .isInstanceOf(UnexpectedRollbackException.class);
-                assertThat(jpa.markers()).isZero();
-                assertThat(jpa.steps.once("a", persist)).isTrue();
-                jpa.transaction(() -> assertThat(List.of(jpa.steps.once("a", persist), jpa.bill(2)))
-                        .containsExactly(false, true));
-            });
+        assertThat(jpa.invoices()).containsExactly(1L, 2L);
+    }
 
-            assertThat(jpa.invoices()).containsExactly(1L, 2L);
+    @ParameterizedTest
+    @EnumSource
+    void aStepThatTruncatesIsDoneOnlyOnceItHasSucceeded(Way way) {
+        Billing billing = by(way);
+        Runnable truncate = () -> billing.jdbc.execute("TRUNCATE TABLE invoice");
+        List<Boolean> did = new ArrayList<>();
+
+        assertThatThrownBy(() -> run(way, () -> billing.steps.once("refill", () -> {
+                    truncate.run();
+                    billing.insert(1);
+                    Billing.decline();
+                })))
+                .hasMessage("declined");
+        for (int attempt = 0; attempt < 2; attempt++) {
+            run(way, () -> did.add(billing.steps.once("refill", () -> {
+                truncate.run();
+                billing.insert(2);
+            })));
         }
+
+        assertThat(did).containsExactly(true, false);
+        assertThat(one.invoices()).containsExactly(2L);
+        assertThat(one.markers()).isEqualTo(1);
+    }
+
+    /** The first run stands for one that has died or frozen, and so cannot take a marker back. */
+    @Test
+    void aStepThatHasCommittedHalfwayIsNotSkippedAndStillEndsOnce() {
+        List<Future<Boolean>> rival = new ArrayList<>();
+        Runnable first = () -> one.run(tick, () -> one.steps.once("account 1", () -> {
+            one.jdbc.execute("TRUNCATE TABLE staging");
+            one.insert(1);
+            rival.add(Threads.start(() -> {
+                two.run(tick, () -> two.bill(1));
+                return true;
+            }));
+            await().pollInterval(Duration.ofMillis(10))
+                    .until(() -> isPostgres()
+                            ? one.jdbc.queryForObject(stepsUnderWay(), Integer.class) == 1
+                            : rival.get(0).isDone());
+        }));
+
+        if (isPostgres()) {
+            first.run();
+        } else {
+            assertThatThrownBy(first::run).hasMessageContaining("another run has started the step again");
+        }
+
+        assertThat(rival.get(0)).succeedsWithin(Duration.ofSeconds(20));
+        assertThat(one.invoices()).containsExactly(1L);
+    }
+
+    @Test
+    void aLaterTruncateCommitsNoMarkerWithoutItsEntities() {
+        assertThatThrownBy(() -> run(Way.JPA_JOINED, () -> {
+                    jpa.steps.once("a", () -> persist(1));
+                    jpa.jdbc.execute("TRUNCATE TABLE staging");
+                    Billing.decline();
+                }))
+                .hasMessage("declined");
+
+        run(Way.JPA_OWN, () -> jpa.steps.once("a", () -> persist(1)));
+
+        assertThat(one.invoices()).containsExactly(1L);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aCaughtDuplicateKeyFailsTheStepOnlyWhereItEndsTheTransaction(Way way) {
+        Billing billing = by(way);
+        Runnable step = () -> run(way, () -> billing.bill(1, () -> assertThatThrownBy(
+                        () -> billing.jdbc.update("INSERT INTO counter VALUES (1, 0)"))
+                .isInstanceOf(DuplicateKeyException.class)));
+
+        if (isPostgres()) {
+            assertThatThrownBy(step::run).hasMessageContainingAll("'account 1'", "cannot commit");
+            run(way, () -> assertThat(billing.bill(1)).isTrue());
+        } else {
+            step.run();
+        }
+
+        assertThat(one.invoices()).containsExactly(1L);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aCaughtDeadlockFailsTheStep(Way way) {
+        Billing billing = by(way);
+
+        assertThatThrownBy(() -> run(way, () -> billing.bill(1, () -> {
+                    loseTheTransaction(billing);
+                    if (!isPostgres()) {
+                        billing.insert(2);
+                    }
+                })))
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContainingAll("'account 1'", "deadlock");
+
+        assertThat(one.invoices()).isEmpty();
+        run(way, () -> assertThat(billing.bill(1)).isTrue());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anErrorThatIsCaughtAfterTheStepFailsTheCommit(Way way) {
+        Billing billing = by(way);
+        TransactionSynchronization late = new TransactionSynchronization() {
+            @Override
+            public void beforeCommit(boolean readOnly) {
+                loseTheTransaction(billing);
+            }
+        };
+
+        assertThatThrownBy(() -> run(way, () -> billing.bill(1, () -> TransactionSynchronizationManager.registerSynchronization(late))))
+                .hasMessageContainingAll("'account 1'", "cannot commit");
+
+        assertThat(one.invoices()).isEmpty();
+        assertThat(one.markers()).isZero();
+    }
+
+    @Test
+    void theWorkMaySwitchToAnotherSchema() {
+        String other = newSchema();
+        try (Billing switching = new Billing(url, "spring.datasource.hikari.maximum-pool-size=1")) {
+            String use = isPostgres() ? "SET search_path = " : url.contains(":h2:") ? "SET SCHEMA " : "USE ";
+
+            switching.run(tick, () -> switching.transaction(() -> switching.bill(1, () -> switching.jdbc.execute(use + other))));
+        }
+
+        one.run(tick, () -> assertThat(one.bill(1)).isFalse());
+    }
+
+    @Test
+    void stepsOfOtherNamesDoNotWaitForEachOther() {
+        one.run(tick, () -> one.bill(5, () -> assertThat(Threads.start(() -> {
+                    two.run(tick, () -> List.of(4, 6).forEach(two::bill));
+                    return true;
+                }))
+                .succeedsWithin(Duration.ofSeconds(20))));
+
+        assertThat(one.invoices()).containsExactly(4L, 5L, 6L);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"JDBC_OWN, false", "JDBC_JOINED, true", "JPA_OWN, true", "JPA_JOINED, false"})
+    void eachTenantHasItsOwnTableAndStepsAndLosesItsOldMarkers(Way way, boolean bySchema) {
+        List<Tenant> tenants = IntStream.range(0, 2)
+                .mapToObj(i -> bySchema ? new Tenant(url, newSchema()) : new Tenant(newDatabase(), ""))
+                .toList();
+        try (Billing billing = forTenants(way)) {
+            tenants.forEach(tenant -> Tenants.as(tenant, billing::withInvoices));
+            billing.run(tick, () -> billThree(billing, way, tenants.get(0)));
+            billing.run(tick, () -> tenants.forEach(tenant -> billThree(billing, way, tenant)));
+            tenants.forEach(tenant -> Tenants.as(tenant, () -> {
+                assertThat(billing.invoices()).containsExactly(1L, 2L, 3L);
+                billing.jdbc.update("UPDATE single_instance_step SET keep_until = 1000");
+            }));
+        }
+
+        try (Billing billing = forTenants(way)) {
+            billing.run(tick.plusSeconds(1), () -> tenants.forEach(tenant -> billThree(billing, way, tenant)));
+
+            assertThat(tenants).allMatch(tenant -> Tenants.in(tenant, billing::markers) == 3);
+        }
+    }
+
+    private Billing forTenants(Way way) {
+        String dialect = Map.of("postgresql", "PostgreSQL", "mysql", "MySQL", "mariadb", "MariaDB", "h2", "H2")
+                .get(url.split(":", -1)[1]);
+        return new Billing(
+                url,
+                way.isJpa() ? List.of(Tenants.class, Jpa.class) : List.of(Tenants.class),
+                "dialect=org.hibernate.dialect." + dialect + "Dialect");
+    }
+
+    private static void billThree(Billing billing, Way way, Tenant tenant) {
+        Tenants.as(tenant, () -> way.around(billing, () -> LongStream.of(1, 2, 3).forEach(billing::bill)));
+    }
+
+    private String newSchema() {
+        String name = "tenant" + UUID.randomUUID().toString().replace("-", "");
+        one.jdbc.execute("CREATE SCHEMA " + name);
+        return url.contains(":h2:") ? name.toUpperCase(Locale.ROOT) : name;
+    }
+
+    /** Catches an error for which the database gives up the transaction: a deadlock, or on PostgreSQL any. */
+    private void loseTheTransaction(Billing billing) {
+        if (isPostgres()) {
+            assertThatThrownBy(() -> billing.jdbc.execute("SELECT 1 / 0")).isInstanceOf(DataAccessException.class);
+            return;
+        }
+        if (url.contains(":h2:")) {
+            // Which of two transactions H2 gives up is not in our hands.
+            billing.jdbc.execute("ROLLBACK");
+            return;
+        }
+        String count = "UPDATE counter SET n = n + 1 WHERE id = ?";
+        CompletableFuture<Boolean> holding = new CompletableFuture<>();
+        billing.jdbc.update(count, 1);
+        Future<Boolean> rival = Threads.start(() -> two.transactions().execute(status -> {
+            // InnoDB gives up the transaction that has written less.
+            IntStream.range(0, 50).forEach(n -> two.jdbc.update("INSERT INTO staging VALUES (?)", n));
+            two.jdbc.update(count, 2);
+            holding.complete(true);
+            return two.jdbc.update(count, 1) == 1;
+        }));
+        holding.join();
+        assertThatThrownBy(() -> billing.jdbc.update(count, 2)).hasMessageContaining("Deadlock");
+        assertThat(rival).succeedsWithin(Duration.ofSeconds(20));
+    }
+
+    private void persist(long account) {
+        EntityManager entities =
+                SharedEntityManagerCreator.createSharedEntityManager(jpa.app.bean(EntityManagerFactory.class));
+        Invoice invoice = new Invoice();
+        invoice.account = account;
+        entities.persist(invoice);
+    }
+
+    private void run(Way way, Runnable steps) {
+        by(way).run(tick, () -> way.around(by(way), steps));
+    }
+
+    private Billing by(Way way) {
+        return way.isJpa() ? jpa : one;
+    }
+
+    private boolean isPostgres() {
+        return url.contains(":postgresql:");
     }
 }

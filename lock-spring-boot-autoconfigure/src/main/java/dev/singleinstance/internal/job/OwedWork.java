@@ -1,11 +1,8 @@
 package dev.singleinstance.internal.job;
 
 import dev.singleinstance.internal.job.Work.Cause;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -13,8 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules on which work a record says is owed: ticks that were missed or had to wait, retries and reruns. */
 record OwedWork(JobRules rules, JobRecord record, JobSettings settings) {
-
-    private static final Duration HOUR = Duration.ofHours(1);
 
     /** The work that must be started next. A newer tick overtakes a retry or a rerun, unless there is a backlog. */
     Optional<Work> next() {
@@ -47,12 +42,8 @@ record OwedWork(JobRules rules, JobRecord record, JobSettings settings) {
     @Nullable
     Instant retryAt(Work failed) {
         long retries = RecordedRun.Earlier.of(failed).retries();
-        Duration delay = settings.retryDelay();
-        Duration doubled = delay.compareTo(HOUR) >= 0
-                ? delay
-                : Collections.min(List.of(delay.multipliedBy(1L << Math.min(retries, 30)), HOUR));
         return failed.trigger().repeats() && retries < settings.retries()
-                ? JobRecord.millis(rules.now().plus(doubled))
+                ? JobRecord.millis(rules.now().plus(settings.retryDelayAfter(retries)))
                 : null;
     }
 

@@ -159,7 +159,7 @@ final class RecordCodec {
                 run.instant("tick"),
                 date.isEmpty() ? null : LocalDate.parse(date),
                 run.text("cause"),
-                new RecordedRun.Earlier(run.number("rerun"), run.number("retry"), run.text("first")),
+                new RecordedRun.Earlier(run.number("rerun"), run.number("retry"), run.text("first"), run.instant("firstStart")),
                 run.text("by"),
                 run.instant("start"),
                 run.text("outcome"),
@@ -180,6 +180,7 @@ final class RecordCodec {
                 .put("rerun", run.rerun())
                 .put("retry", run.earlier().retries())
                 .put("first", run.earlier().firstId())
+                .put("firstStart", run.earlier().firstStart())
                 .put("by", run.instance())
                 .put("start", run.start())
                 .put("outcome", run.outcome())

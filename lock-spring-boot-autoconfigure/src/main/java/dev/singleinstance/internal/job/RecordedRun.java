@@ -45,19 +45,21 @@ public record RecordedRun(
      * @param reruns how many were cut off
      * @param retries how many failed
      * @param firstId the id of the first, or empty if there is none
+     * @param firstStart when the first began, if the record says
      */
-    public record Earlier(long reruns, long retries, String firstId) {
+    public record Earlier(long reruns, long retries, String firstId, @Nullable Instant firstStart) {
         static Earlier of(Work work) {
             RecordedRun last = work.repeats();
             if (last == null) {
-                return new Earlier(0, 0, "");
+                return new Earlier(0, 0, "", null);
             }
             int retry = work.cause() == Work.Cause.RETRY ? 1 : 0;
             Earlier before = last.earlier();
             return new Earlier(
                     before.reruns + 1 - retry,
                     before.retries + retry,
-                    before.firstId.isEmpty() ? last.id() : before.firstId);
+                    before.firstId.isEmpty() ? last.id() : before.firstId,
+                    last.firstStart());
         }
 
         int attempt() {
@@ -95,6 +97,12 @@ public record RecordedRun(
 
     public long rerun() {
         return earlier.reruns();
+    }
+
+    /** When the first attempt of its tick began. */
+    @Nullable
+    Instant firstStart() {
+        return attempt() == 1 ? start : earlier.firstStart();
     }
 
     boolean isRunning() {

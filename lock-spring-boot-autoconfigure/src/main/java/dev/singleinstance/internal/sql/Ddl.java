@@ -37,13 +37,14 @@ public record Ddl(String feature, Dialect dialect) {
 
     private void run(Connection connection, int attempt) throws SQLException {
         try (Statement statement = connection.createStatement()) {
-            statement.setQueryTimeout(TIMEOUT_SECONDS);
+            // On H2 a statement's time-out would stay with the application's connection.
+            if (dialect != Dialect.H2) {
+                statement.setQueryTimeout(TIMEOUT_SECONDS);
+            }
             for (String sql : statements()) {
                 statement.execute(sql);
             }
-
         } catch (SQLException e) {
-
             if (attempt == ATTEMPTS) {
                 throw e;
             }

@@ -10,45 +10,46 @@ import dev.singleinstance.internal.aspect.JobCall;
 import dev.singleinstance.internal.job.Run;
 import dev.singleinstance.internal.sql.SchemaMode;
 import java.time.Duration;
-import java.util.Set;
+import java.util.Optional;
 import javax.sql.DataSource;
-import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionStatus;
-import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.StringUtils;
 
-/** Writes each step's marker and does its work in one transaction. It leaves the database alone until the first step. */
+/**
+ * Writes each step's marker and does its work in one transaction. Each step asks the database afresh, because a data
+ * source can lead to another tenant's database from one step to the next.
+ */
 public final class JdbcSteps implements JobSteps, AutoCloseable {
 
     private static final int LONGEST_NAME = 512;
 
-    /** What a run learns at its first step. */
-    private record RunSteps(StepTick tick, MarkerTable table, Set<String> finished) {}
-
-    private final PlatformTransactionManager manager;
-    private final DataSource dataSource;
-    private final SchemaMode schemaMode;
+    private final Transactions transactions;
+    private final Schema schema;
     private final String prefix;
     private final Duration retention;
     private final Timekeeper time;
-    private final Sweeper sweeper;
 
-    /** The data source is the one whose connections the manager's transactions use. */
+    /**
+     * @param target the manager itself, or what it is a proxy of
+     * @param dataSource the one whose connections the manager's transactions use
+     */
     public JdbcSteps(
             PlatformTransactionManager manager,
+ ConfigurableTransactionManager target,
             DataSource dataSource,
             SchemaMode schemaMode,
             String prefix,
             Duration retention,
             Timekeeper time) {
-        this.manager = manager;
-        this.dataSource = dataSource;
-        this.schemaMode = schemaMode;
+        this.transactions = new Transactions(manager, target, dataSource, new Sweeper(StepTick.margin(retention), time));
+        this.schema = new Schema(transactions, schemaMode);
         this.prefix = prefix;
         this.retention = retention;
         this.time = time;
-        this.sweeper = new Sweeper(new TransactionTemplate(manager), StepTick.margin(retention), time);
+        transactions.listen();
     }
 
     @Override
@@ -64,46 +65,47 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
             // JDBC ignores the interrupt, so a loop of steps would otherwise run to its end without the lock.
             run.lease().ensureHeld();
         }
-        RunSteps steps = call.attachment(this, RunSteps.class, () -> begin(run));
-        steps.tick().checkAge(time.now());
-        return !steps.finished().contains(step) && perform(run, steps, step, work);
+        StepTick tick = call.attachment(this, StepTick.class, () -> new StepTick(run, prefix, retention, time.now()));
+        tick.checkAge(time.now());
+        return perform(run, tick, step, work);
     }
 
     @Override
     public void close() {
-        sweeper.stop();
+        transactions.stopListening();
     }
 
-    /**
-     * Reads the finished steps before this run has written any marker, and never adds to them. So no rollback of this
-     * run's can make that set wrong.
-     */
-    private RunSteps begin(Run run) {
-        StepTick tick = new StepTick(run, prefix, retention, time.now());
-        tick.checkAge(time.now());
-        MarkerTable.Opened opened = requireNonNull(
-                new TransactionTemplate(manager).execute(transaction -> MarkerTable.open(dataSource, tick)));
-        if (opened.finished().isEmpty()) {
-            opened.table().schema().create(schemaMode);
-        }
-        sweeper.sweepIfDue(opened.table());
-        return new RunSteps(tick, opened.table(), opened.finished().orElse(Set.of()));
-    }
-
-    private boolean perform(Run run, RunSteps steps, String step, Runnable work) {
+    private boolean perform(Run run, StepTick tick, String step, Runnable work) {
+        boolean created = false;
         while (true) {
-            TransactionStatus transaction = manager.getTransaction(TransactionDefinition.withDefaults());
-            boolean marked = false;
+            TransactionStatus transaction = transactions.joinOrBegin();
+            Optional<Claim> claim = Optional.empty();
             try {
-                marked = steps.table().mark(steps.tick(), step, time.now());
-                if (marked) {
+                checkCanCommit(transaction, step);
+                Database database = transactions.database();
+                if (!transaction.isNewTransaction() && transactions.isFirstStep()) {
+                    schema.prepare(database);
+                }
+                claim = Claim.take(database, tick, step, !transaction.isNewTransaction(), time.now());
+                if (claim.isPresent()) {
                     // After a long freeze or wait, an earlier marker may have been missing because it was swept.
-                    steps.tick().checkAge(time.now());
+                    tick.checkAge(time.now());
                     work.run();
+                    checkCanCommit(transaction, step);
+                    claim.get().finish(transaction);
+                    transactions.add(claim.get(), transaction);
                 }
             } catch (Throwable failure) {
-                rollBack(transaction, failure);
-                if (!marked
+                transactions.rollBack(transaction, failure);
+                if (claim.isEmpty() && failure instanceof Schema.MissingTable missing) {
+                    if (created || !transaction.isNewTransaction()) {
+                        throw schema.explain(missing);
+                    }
+                    schema.create(missing);
+                    created = true;
+                    continue;
+                }
+                if (claim.isEmpty()
                         && transaction.isNewTransaction()
                         && MarkerTable.isContention(failure)
                         && run.lease().isHeld()) {
@@ -111,18 +113,15 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
                 }
                 throw failure;
             }
-            manager.commit(transaction);
-            return marked;
+            transactions.commit(transaction);
+            return claim.isPresent();
         }
     }
 
-    private void rollBack(TransactionStatus transaction, Throwable cause) {
-        try {
-            // A manager can be set to let a joined transaction commit after a failure, which would keep the marker.
-            transaction.setRollbackOnly();
-            manager.rollback(transaction);
-        } catch (RuntimeException e) {
-            cause.addSuppressed(e);
+    private static void checkCanCommit(TransactionStatus transaction, String step) {
+        if (transaction.isRollbackOnly()) {
+            throw new UnexpectedRollbackException("The step " + quote(step)
+                    + " cannot commit, because an earlier failure has marked its transaction as rollback-only");
         }
     }
 

@@ -1,110 +1,119 @@
 package dev.singleinstance.internal.steps;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.internal.sql.Dialect;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Instant;
-import java.util.HashSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import javax.sql.DataSource;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.springframework.dao.DataAccessException;
 import org.springframework.dao.DuplicateKeyException;
-import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** The statements on the markers' table. Each goes through the connection of the transaction that is in progress. */
-final class MarkerTable {
+/**
+ * The statements on one table of markers. They need no right to UPDATE. All name whole keys, because on MySQL a range
+ * would also lock the gap where other steps insert.
+ *
+ * @param name with its schema, since a step's work may switch the connection to another
+ */
+record MarkerTable(Database database, String name) {
 
     static final String NAME = "single_instance_step";
 
-    /** Bounds a run's memory. Each finished step beyond these is skipped by a statement of its own. */
-    private static final int MOST_READ = 500_000;
-
+    private static final String INTO = " (tick_id, step, keep_until) VALUES (?, ?, ?)";
     private static final int BATCH = 500;
+    private static final int TABLE_DEFINITION_CHANGED = 1412;
 
-    /** @param finished the tick's committed steps, or some of them; empty if the table is missing */
-    record Opened(MarkerTable table, Optional<Set<String>> finished) {}
+    /** @param keepUntil in seconds since the epoch */
+    @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
+    record Row(byte[] tickId, byte[] step, long keepUntil) {}
 
-    private final JdbcTemplate jdbc;
-    private final Schema schema;
-    private final String insert;
-
-    private MarkerTable(JdbcTemplate jdbc, Schema schema) {
-        this.jdbc = jdbc;
-        this.schema = schema;
-        this.insert = "INSERT INTO " + NAME + " (tick_id, step, keep_until) VALUES (?, ?, ?)"
-                + schema.dialect().unlessPresent;
-    }
-
-    static Opened open(DataSource dataSource, StepTick tick) {
-        boolean bound = TransactionSynchronizationManager.hasResource(dataSource);
-        JdbcTemplate jdbc = new JdbcTemplate(dataSource);
-        return requireNonNull(jdbc.execute((ConnectionCallback<Opened>) connection -> {
-            if (!bound || connection.getAutoCommit()) {
-                throw new IllegalStateException("A step's marker would not commit together with its work: the "
-                        + "transaction manager does not share its JDBC connection, or leaves it in auto-commit. "
-                        + "Give JPA a vendor adapter, or name another manager in lock.steps.transaction-manager.");
-            }
-            return new Opened(
-                    new MarkerTable(jdbc, Schema.of(dataSource, connection)),
-                    Schema.exists(connection) ? Optional.of(finished(connection, tick)) : Optional.empty());
-        }));
-    }
-
-    Schema schema() {
-        return schema;
-    }
-
-    /** False if the marker is there already. Waits for a transaction that has written it and not ended yet. */
-    boolean mark(StepTick tick, String step, Instant now) {
+    /** Inserts into the table that the connection finds by its plain name, and returns that. Empty if the row is there. */
+    static Optional<MarkerTable> insertInto(Database database, Row row) {
+        JdbcTemplate jdbc = database.jdbc();
         try {
-            return jdbc.update(insert, tick.id, step.getBytes(UTF_8), tick.keepUntil(now)) == 1;
+            if (database.dialect() == Dialect.POSTGRESQL) {
+                String sql = insertSql(database, NAME) + " RETURNING (pg_identify_object('pg_class'::regclass, tableoid, 0)).identity";
+                return jdbc.queryForList(sql, String.class, row.tickId, row.step, row.keepUntil).stream()
+                        .findFirst()
+                        .map(name -> new MarkerTable(database, name));
+            }
+            return new MarkerTable(database, NAME).insert(row)
+                    ? Optional.of(database.tableIn(requireNonNull(jdbc.queryForObject("SELECT SCHEMA()", String.class))))
+                    : Optional.empty();
+        } catch (DataAccessException e) {
+            throw e.getCause() instanceof SQLException cause && Dialect.isMissingTable(cause)
+                    ? new Schema.MissingTable(database, e)
+                    : e;
+        }
+    }
+
+    /** False if the row is there already. Waits for a transaction that has inserted or deleted it and not ended yet. */
+    boolean insert(Row row) {
+        try {
+            return database.jdbc().update(insertSql(database, name), row.tickId, row.step, row.keepUntil) == 1;
         } catch (DuplicateKeyException e) {
             return false;
         }
     }
 
-    /** Whether {@link #mark} failed only because of a rival, so that a new transaction can try again. */
+    void delete(Row row) {
+        database.jdbc().update("DELETE FROM " + name + " WHERE tick_id = ? AND step = ?", row.tickId, row.step);
+    }
+
+    /** False if the row is gone, or has been replaced by one with another {@code keep_until}. */
+    boolean deleteExactly(Row row) {
+        String sql = "DELETE FROM " + name + " WHERE tick_id = ? AND step = ? AND keep_until = ?";
+        return database.jdbc().update(sql, row.tickId, row.step, row.keepUntil) == 1;
+    }
+
+    /** The rows must differ in their steps, and in nothing else of their keys. */
+    boolean hasAll(List<Row> rows) {
+        for (int from = 0; from < rows.size(); from += BATCH) {
+            List<Row> batch = rows.subList(from, Math.min(rows.size(), from + BATCH));
+            String sql = "SELECT COUNT(*) FROM " + name + " WHERE tick_id = ? AND step IN ("
+                    + String.join(", ", Collections.nCopies(batch.size(), "?")) + ")";
+            Object[] values = Stream.concat(
+                            Stream.of(batch.get(0).tickId), batch.stream().map(Row::step))
+                    .toArray();
+            if (requireNonNull(database.jdbc().queryForObject(sql, Integer.class, values)) < batch.size()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /**
+     * On MySQL, a transaction that read anything before the table was created can insert into it, but not read or
+     * delete. That happens to a caller's transaction whose first step creates the table.
+     */
+    static boolean isNewerThanSnapshot(DataAccessException failure) {
+        return failure.getCause() instanceof SQLException cause && cause.getErrorCode() == TABLE_DEFINITION_CHANGED;
+    }
+
+    /** Looks for rows that this transaction inserted. If it still has so old a snapshot, it was not rolled back. */
+    static boolean stillThere(BooleanSupplier look) {
+        try {
+            return look.getAsBoolean();
+        } catch (DataAccessException e) {
+            if (isNewerThanSnapshot(e)) {
+                return true;
+            }
+            throw e;
+        }
+    }
+
+    /** Whether a statement failed only because of a rival, so that a new transaction can try again. */
     static boolean isContention(Throwable failure) {
         return failure.getCause() instanceof SQLException cause && Dialect.isContention(cause);
     }
 
-    /** Deletes one batch of the markers that are old by both this clock and the database's. True if there may be more. */
-    boolean deleteSomeOld(Instant now) {
-        long cutoff = Math.min(
-                now.getEpochSecond(),
-                requireNonNull(jdbc.queryForObject("SELECT " + schema.dialect().now, Long.class)) / 1_000_000);
-        // By key, because on MySQL a DELETE of a range would also lock the gap where running steps insert.
-        List<Object[]> old = jdbc.query(
-                "SELECT tick_id, step FROM " + NAME + " WHERE keep_until < ? ORDER BY keep_until LIMIT " + BATCH,
-                (row, number) -> new Object[] {row.getBytes(1), row.getBytes(2), cutoff},
-                cutoff);
-        jdbc.batchUpdate("DELETE FROM " + NAME + " WHERE tick_id = ? AND step = ? AND keep_until < ?", old);
-        return old.size() == BATCH;
-    }
-
-    private static Set<String> finished(Connection connection, StepTick tick) throws SQLException {
-        Set<String> steps = new HashSet<>();
-        if (connection.getTransactionIsolation() == Connection.TRANSACTION_READ_UNCOMMITTED) {
-            return steps; // It would also see a rival's markers that are yet to be rolled back.
-        }
-        try (PreparedStatement select =
-                connection.prepareStatement("SELECT step FROM " + NAME + " WHERE tick_id = ? LIMIT " + MOST_READ)) {
-            select.setBytes(1, tick.id);
-            select.setFetchSize(10_000);
-            try (ResultSet rows = select.executeQuery()) {
-                while (rows.next()) {
-                    steps.add(new String(rows.getBytes(1), UTF_8));
-                }
-            }
-        }
-        return steps;
+    /** MariaDB's driver would log a warning for each duplicate key, and so for each step that is skipped. */
+    private static String insertSql(Database database, String table) {
+        Dialect dialect = database.dialect();
+        return (dialect == Dialect.MYSQL ? "INSERT IGNORE INTO " : "INSERT INTO ") + table + INTO + dialect.unlessPresent;
     }
 }

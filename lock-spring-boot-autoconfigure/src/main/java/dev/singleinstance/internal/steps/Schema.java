@@ -1,31 +1,74 @@
 package dev.singleinstance.internal.steps;
 
-import static dev.singleinstance.internal.Text.quote;
+import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.internal.sql.Ddl;
 import dev.singleinstance.internal.sql.Dialect;
 import dev.singleinstance.internal.sql.SchemaMode;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
-import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.ConnectionCallback;
 
-/** Finds out whether the markers' table exists, and creates it. */
-record Schema(DataSource dataSource, Dialect dialect, String url) {
+/** Creates the markers' table where a step finds it missing, which may be in each tenant's database. */
+record Schema(Transactions transactions, SchemaMode mode) {
 
-    static Schema of(DataSource dataSource, Connection connection) throws SQLException {
-        DatabaseMetaData database = connection.getMetaData();
-        String product = database.getDatabaseProductName();
-        Dialect dialect = Dialect.of(product)
-                .orElseThrow(() -> new IllegalStateException("JobSteps works on " + Dialect.SUPPORTED + ", and not on "
-                        + quote(product) + ". lock.steps.transaction-manager chooses the database."));
-        return new Schema(dataSource, dialect, String.valueOf(database.getURL()));
+    /** A step's first statement found no table. */
+    @SuppressWarnings("serial")
+    static final class MissingTable extends RuntimeException {
+        private final Database database;
+
+        MissingTable(Database database, Throwable cause) {
+            super(cause);
+            this.database = database;
+        }
+    }
+
+    /** For a caller's transaction, which cannot be begun again once a statement has failed for want of the table. */
+    void prepare(Database database) {
+        if (mode.createsIn(database.url())
+                && !requireNonNull(database.jdbc().execute((ConnectionCallback<Boolean>) Schema::exists))) {
+            create(database);
+        }
+    }
+
+    void create(MissingTable missing) {
+        if (!mode.createsIn(missing.database.url())) {
+            throw explain(missing);
+        }
+        create(missing.database);
+    }
+
+    IllegalStateException explain(MissingTable missing) {
+        return refusal(
+                missing.database,
+                mode.createsIn(missing.database.url())
+                        ? ", since lock.jdbc.initialize-schema could not reach this step's database or schema."
+                        : ", or set lock.jdbc.initialize-schema=always.",
+                missing.getCause());
+    }
+
+    /** Not in the caller's transaction, which DDL would commit on MySQL and H2. The manager knows the way to a tenant. */
+    private void create(Database database) {
+        try {
+            transactions.inANewOne(() -> database.jdbc().execute((ConnectionCallback<Boolean>) connection -> {
+                ddl(database).run(connection);
+                return true;
+            }));
+        } catch (DataAccessException e) {
+            throw refusal(
+                    database,
+                    ", since lock.jdbc.initialize-schema could not: "
+                            + e.getMostSpecificCause().getMessage(),
+                    e);
+        }
     }
 
     /** Asks under a savepoint, since on PostgreSQL the error would abort the caller's transaction. */
-    static boolean exists(Connection connection) throws SQLException {
+    private static boolean exists(Connection connection) throws SQLException {
         Savepoint before = connection.setSavepoint();
         boolean exists = true;
         try (Statement select = connection.createStatement()) {
@@ -41,19 +84,15 @@ record Schema(DataSource dataSource, Dialect dialect, String url) {
         return exists;
     }
 
-    /** Takes a connection of its own, since on MySQL and H2 DDL would commit the caller's transaction. */
-    void create(SchemaMode mode) {
-        Ddl ddl = new Ddl("steps", dialect);
-        String missing = "JobSteps needs the table " + MarkerTable.NAME
-                + ", which is missing. Create it with the DDL in " + "classpath:" + ddl.path();
-        if (!mode.createsIn(url)) {
-            throw new IllegalStateException(missing + ", or set lock.jdbc.initialize-schema=always.");
-        }
-        try (Connection connection = dataSource.getConnection()) {
-            ddl.run(connection);
-        } catch (SQLException e) {
-            throw new IllegalStateException(
-                    missing + ", since lock.jdbc.initialize-schema could not: " + e.getMessage(), e);
-        }
+    private static IllegalStateException refusal(Database database, String advice, @Nullable Throwable cause) {
+        return new IllegalStateException(
+                "JobSteps needs the table " + MarkerTable.NAME + " in each database or schema that its steps work in,"
+                        + " and it is missing in this one. Create it with the DDL in classpath:"
+                        + ddl(database).path() + advice,
+                cause);
+    }
+
+    private static Ddl ddl(Database database) {
+        return new Ddl("steps", database.dialect());
     }
 }
