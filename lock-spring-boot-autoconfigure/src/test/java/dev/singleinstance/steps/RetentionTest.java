@@ -76,7 +76,8 @@ class RetentionTest {
         Instant old = start.minus(61, DAYS);
 
         billing.run(start, () -> billing.bill(1));
-        billing.run(old, () -> assertThat(List.of(billing.bill(2), billing.bill(2))).containsExactly(true, false));
+        billing.run(
+                old, () -> assertThat(List.of(billing.bill(2), billing.bill(2))).containsExactly(true, false));
 
         assertThat(firstDeletion()).isAfter(start.plus(62, DAYS));
     }

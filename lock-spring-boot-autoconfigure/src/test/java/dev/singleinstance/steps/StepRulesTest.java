@@ -244,12 +244,15 @@ class StepRulesTest {
     void noStepRunsInATransactionThatCannotCommit() {
         Billing one = start(List.of());
 
-        one.run(tick, () -> one.transactions().executeWithoutResult(status -> {
-            assertThatThrownBy(() -> one.bill(1, Billing::decline)).hasMessage("declined");
-            assertThatThrownBy(() -> one.steps.once("next", () -> one.jdbc.execute("CREATE TABLE commits (n INT)")))
-                    .isInstanceOf(UnexpectedRollbackException.class);
-            status.setRollbackOnly();
-        }));
+        one.run(
+                tick,
+                () -> one.transactions().executeWithoutResult(status -> {
+                    assertThatThrownBy(() -> one.bill(1, Billing::decline)).hasMessage("declined");
+                    assertThatThrownBy(() ->
+                                    one.steps.once("next", () -> one.jdbc.execute("CREATE TABLE commits (n INT)")))
+                            .isInstanceOf(UnexpectedRollbackException.class);
+                    status.setRollbackOnly();
+                }));
 
         assertThat(one.invoices()).isEmpty();
     }
@@ -279,7 +282,9 @@ class StepRulesTest {
         Billing one = start(List.of(ManualTime.class), "spring.datasource.hikari.maximum-pool-size=1");
         ManualTime time = one.app.bean(ManualTime.class);
         one.run(time.now(), () -> one.bill(1));
-        one.jdbc.update("INSERT INTO single_instance_step SELECT ?, CAST(X AS BINARY(8)), 0 FROM SYSTEM_RANGE(1, 10100)", (Object) new byte[32]);
+        one.jdbc.update(
+                "INSERT INTO single_instance_step SELECT ?, CAST(X AS BINARY(8)), 0 FROM SYSTEM_RANGE(1, 10100)",
+                (Object) new byte[32]);
         time.jump(Duration.ofHours(1).toMillis());
 
         one.run(time.now(), () -> {

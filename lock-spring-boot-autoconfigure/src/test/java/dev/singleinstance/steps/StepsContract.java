@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.steps.Tenants.Tenant;
 import dev.singleinstance.testing.Threads;
 import jakarta.persistence.Entity;
@@ -14,6 +15,8 @@ import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -22,7 +25,9 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import javax.sql.DataSource;
@@ -61,12 +66,20 @@ abstract class StepsContract {
 
     static class Jpa {
         @Bean
-        LocalContainerEntityManagerFactoryBean entityManagerFactory(DataSource dataSource, @Value("${dialect:}") String dialect) {
+        LocalContainerEntityManagerFactoryBean entityManagerFactory(
+                DataSource dataSource, @Value("${dialect:}") String dialect) {
             LocalContainerEntityManagerFactoryBean factory = new LocalContainerEntityManagerFactoryBean();
             factory.setDataSource(dataSource);
             factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
             // With tenants, no database is in reach at start-up.
-            factory.setJpaPropertyMap(dialect.isEmpty() ? Map.of() : Map.of("hibernate.dialect", dialect, "hibernate.boot.allow_jdbc_metadata_access", "false"));
+            factory.setJpaPropertyMap(
+                    dialect.isEmpty()
+                            ? Map.of()
+                            : Map.of(
+                                    "hibernate.dialect",
+                                    dialect,
+                                    "hibernate.boot.allow_jdbc_metadata_access",
+                                    "false"));
             factory.setManagedTypes(PersistenceManagedTypes.of(Invoice.class.getName()));
             return factory;
         }
@@ -296,7 +309,8 @@ abstract class StepsContract {
         });
 
         first.run(tick, () -> {
-            first.transaction(() -> assertThat(List.of(first.invoices().isEmpty(), first.bill(1), !first.bill(1))).containsOnly(true));
+            first.transaction(() -> assertThat(List.of(first.invoices().isEmpty(), first.bill(1), !first.bill(1)))
+                    .containsOnly(true));
             assertThat(first.bill(1)).isFalse();
             first.jdbc.execute("DROP TABLE single_instance_step");
             assertThatThrownBy(() -> first.transaction(() -> {
@@ -364,17 +378,21 @@ abstract class StepsContract {
         Runnable truncate = () -> billing.jdbc.execute("TRUNCATE TABLE invoice");
         List<Boolean> did = new ArrayList<>();
 
-        assertThatThrownBy(() -> run(way, () -> billing.steps.once("refill", () -> {
-                    truncate.run();
-                    billing.insert(1);
-                    Billing.decline();
-                })))
+        assertThatThrownBy(() -> run(
+                        way,
+                        () -> billing.steps.once("refill", () -> {
+                            truncate.run();
+                            billing.insert(1);
+                            Billing.decline();
+                        })))
                 .hasMessage("declined");
         for (int attempt = 0; attempt < 2; attempt++) {
-            run(way, () -> did.add(billing.steps.once("refill", () -> {
-                truncate.run();
-                billing.insert(2);
-            })));
+            run(
+                    way,
+                    () -> did.add(billing.steps.once("refill", () -> {
+                        truncate.run();
+                        billing.insert(2);
+                    })));
         }
 
         assertThat(did).containsExactly(true, false);
@@ -386,18 +404,20 @@ abstract class StepsContract {
     @Test
     void aStepThatHasCommittedHalfwayIsNotSkippedAndStillEndsOnce() {
         List<Future<Boolean>> rival = new ArrayList<>();
-        Runnable first = () -> one.run(tick, () -> one.steps.once("account 1", () -> {
-            one.jdbc.execute("TRUNCATE TABLE staging");
-            one.insert(1);
-            rival.add(Threads.start(() -> {
-                two.run(tick, () -> two.bill(1));
-                return true;
-            }));
-            await().pollInterval(Duration.ofMillis(10))
-                    .until(() -> isPostgres()
-                            ? one.jdbc.queryForObject(stepsUnderWay(), Integer.class) == 1
-                            : rival.get(0).isDone());
-        }));
+        Runnable first = () -> one.run(
+                tick,
+                () -> one.steps.once("account 1", () -> {
+                    one.jdbc.execute("TRUNCATE TABLE staging");
+                    one.insert(1);
+                    rival.add(Threads.start(() -> {
+                        two.run(tick, () -> two.bill(1));
+                        return true;
+                    }));
+                    await().pollInterval(Duration.ofMillis(10))
+                            .until(() -> isPostgres()
+                                    ? one.jdbc.queryForObject(stepsUnderWay(), Integer.class) == 1
+                                    : rival.get(0).isDone());
+                }));
 
         if (isPostgres()) {
             first.run();
@@ -427,9 +447,12 @@ abstract class StepsContract {
     @EnumSource
     void aCaughtDuplicateKeyFailsTheStepOnlyWhereItEndsTheTransaction(Way way) {
         Billing billing = by(way);
-        Runnable step = () -> run(way, () -> billing.bill(1, () -> assertThatThrownBy(
-                        () -> billing.jdbc.update("INSERT INTO counter VALUES (1, 0)"))
-                .isInstanceOf(DuplicateKeyException.class)));
+        Runnable step = () -> run(
+                way,
+                () -> billing.bill(
+                        1,
+                        () -> assertThatThrownBy(() -> billing.jdbc.update("INSERT INTO counter VALUES (1, 0)"))
+                                .isInstanceOf(DuplicateKeyException.class)));
 
         if (isPostgres()) {
             assertThatThrownBy(step::run).hasMessageContainingAll("'account 1'", "cannot commit");
@@ -446,12 +469,14 @@ abstract class StepsContract {
     void aCaughtDeadlockFailsTheStep(Way way) {
         Billing billing = by(way);
 
-        assertThatThrownBy(() -> run(way, () -> billing.bill(1, () -> {
-                    loseTheTransaction(billing);
-                    if (!isPostgres()) {
-                        billing.insert(2);
-                    }
-                })))
+        assertThatThrownBy(() -> run(
+                        way,
+                        () -> billing.bill(1, () -> {
+                            loseTheTransaction(billing);
+                            if (!isPostgres()) {
+                                billing.insert(2);
+                            }
+                        })))
                 .isInstanceOf(IllegalStateException.class)
                 .hasMessageContainingAll("'account 1'", "deadlock");
 
@@ -470,7 +495,9 @@ abstract class StepsContract {
             }
         };
 
-        assertThatThrownBy(() -> run(way, () -> billing.bill(1, () -> TransactionSynchronizationManager.registerSynchronization(late))))
+        assertThatThrownBy(() -> run(
+                        way,
+                        () -> billing.bill(1, () -> TransactionSynchronizationManager.registerSynchronization(late))))
                 .hasMessageContainingAll("'account 1'", "cannot commit");
 
         assertThat(one.invoices()).isEmpty();
@@ -483,7 +510,9 @@ abstract class StepsContract {
         try (Billing switching = new Billing(url, "spring.datasource.hikari.maximum-pool-size=1")) {
             String use = isPostgres() ? "SET search_path = " : url.contains(":h2:") ? "SET SCHEMA " : "USE ";
 
-            switching.run(tick, () -> switching.transaction(() -> switching.bill(1, () -> switching.jdbc.execute(use + other))));
+            switching.run(
+                    tick,
+                    () -> switching.transaction(() -> switching.bill(1, () -> switching.jdbc.execute(use + other))));
         }
 
         one.run(tick, () -> assertThat(one.bill(1)).isFalse());
@@ -491,11 +520,15 @@ abstract class StepsContract {
 
     @Test
     void stepsOfOtherNamesDoNotWaitForEachOther() {
-        one.run(tick, () -> one.bill(5, () -> assertThat(Threads.start(() -> {
-                    two.run(tick, () -> List.of(4, 6).forEach(two::bill));
-                    return true;
-                }))
-                .succeedsWithin(Duration.ofSeconds(20))));
+        one.run(
+                tick,
+                () -> one.bill(
+                        5,
+                        () -> assertThat(Threads.start(() -> {
+                                    two.run(tick, () -> List.of(4, 6).forEach(two::bill));
+                                    return true;
+                                }))
+                                .succeedsWithin(Duration.ofSeconds(20))));
 
         assertThat(one.invoices()).containsExactly(4L, 5L, 6L);
     }
@@ -523,6 +556,33 @@ abstract class StepsContract {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"JDBC_OWN", "JDBC_JOINED"})
+    void twoTicksOfOneDateThatRaceBillEachAccountOfEachTenantOnce(Way way) throws Exception {
+        LocalDate day = LocalDate.now(ZoneOffset.UTC).minusDays(3);
+        List<Tenant> tenants = List.of(new Tenant(url, newSchema()), new Tenant(url, newSchema()));
+        List<Class<?>> beans = List.of(Tenants.class, Nightly.class);
+        try (Billing early = new Billing(url, beans, "at=0 0 2 * * *");
+                Billing late = new Billing(url, beans, "at=0 0 4 * * *")) {
+            tenants.forEach(tenant -> Tenants.as(tenant, early::withInvoices));
+            Phaser together = new Phaser(2);
+            Function<Billing, Runnable> billAll = billing -> () -> {
+                for (Tenant tenant : tenants) {
+                    together.arriveAndAwaitAdvance();
+                    billThree(billing, way, tenant);
+                }
+            };
+
+            for (Future<JobRunEvent> run : List.of(
+                    Nightly.run(early, day, 2, billAll.apply(early)), Nightly.run(late, day, 4, billAll.apply(late)))) {
+                assertThat(run.get(20, SECONDS).outcome()).isEqualTo(JobRunEvent.Outcome.SUCCEEDED);
+            }
+
+            tenants.forEach(
+                    tenant -> assertThat(Tenants.in(tenant, early::invoices)).containsExactly(1L, 2L, 3L));
+        }
+    }
+
     private Billing forTenants(Way way) {
         String dialect = Map.of("postgresql", "PostgreSQL", "mysql", "MySQL", "mariadb", "MariaDB", "h2", "H2")
                 .get(url.split(":", -1)[1]);
@@ -533,7 +593,8 @@ abstract class StepsContract {
     }
 
     private static void billThree(Billing billing, Way way, Tenant tenant) {
-        Tenants.as(tenant, () -> way.around(billing, () -> LongStream.of(1, 2, 3).forEach(billing::bill)));
+        Tenants.as(
+                tenant, () -> way.around(billing, () -> LongStream.of(1, 2, 3).forEach(billing::bill)));
     }
 
     private String newSchema() {

@@ -159,7 +159,8 @@ final class RecordCodec {
                 run.instant("tick"),
                 date.isEmpty() ? null : LocalDate.parse(date),
                 run.text("cause"),
-                new RecordedRun.Earlier(run.number("rerun"), run.number("retry"), run.text("first"), run.instant("firstStart")),
+                new RecordedRun.Earlier(
+                        run.number("rerun"), run.number("retry"), run.text("first"), run.instant("firstStart")),
                 run.text("by"),
                 run.instant("start"),
                 run.text("outcome"),

@@ -47,7 +47,11 @@ public record RecordedRun(
      * @param firstId the id of the first, or empty if there is none
      * @param firstStart when the first began, if the record says
      */
-    public record Earlier(long reruns, long retries, String firstId, @Nullable Instant firstStart) {
+    public record Earlier(
+            long reruns,
+            long retries,
+            String firstId,
+            @Nullable Instant firstStart) {
         static Earlier of(Work work) {
             RecordedRun last = work.repeats();
             if (last == null) {

@@ -81,10 +81,11 @@ public final class Run {
     public Optional<Instant> firstStart() {
         ShardedTick shards = job.part == null ? null : started.shards;
         RecordedRun own = shards == null ? started.runs.get(0) : shards.run();
-        return Optional.ofNullable(own.isDirect() ? null : own.firstStart()).map(first -> started.allRuns().stream()
-                .filter(run -> own.tick() != null && own.tick().equals(run.tick()))
-                .flatMap(run -> Stream.ofNullable(run.start()))
-                .reduce(first, (one, other) -> one.isBefore(other) ? one : other));
+        return Optional.ofNullable(own.isDirect() ? null : own.firstStart())
+                .map(first -> started.allRuns().stream()
+                        .filter(run -> own.tick() != null && own.tick().equals(run.tick()))
+                        .flatMap(run -> Stream.ofNullable(run.start()))
+                        .reduce(first, (one, other) -> one.isBefore(other) ? one : other));
     }
 
     public void traced(String traceId) {

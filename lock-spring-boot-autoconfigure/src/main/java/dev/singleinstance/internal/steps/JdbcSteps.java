@@ -12,10 +12,10 @@ import dev.singleinstance.internal.sql.SchemaMode;
 import java.time.Duration;
 import java.util.Optional;
 import javax.sql.DataSource;
-import org.springframework.transaction.TransactionStatus;
-import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.util.StringUtils;
 
 /**
@@ -38,13 +38,14 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
      */
     public JdbcSteps(
             PlatformTransactionManager manager,
- ConfigurableTransactionManager target,
+            ConfigurableTransactionManager target,
             DataSource dataSource,
             SchemaMode schemaMode,
             String prefix,
             Duration retention,
             Timekeeper time) {
-        this.transactions = new Transactions(manager, target, dataSource, new Sweeper(StepTick.margin(retention), time));
+        this.transactions =
+                new Transactions(manager, target, dataSource, new Sweeper(StepTick.margin(retention), time));
         this.schema = new Schema(transactions, schemaMode);
         this.prefix = prefix;
         this.retention = retention;

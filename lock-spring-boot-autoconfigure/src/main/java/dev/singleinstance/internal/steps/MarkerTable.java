@@ -36,13 +36,15 @@ record MarkerTable(Database database, String name) {
         JdbcTemplate jdbc = database.jdbc();
         try {
             if (database.dialect() == Dialect.POSTGRESQL) {
-                String sql = insertSql(database, NAME) + " RETURNING (pg_identify_object('pg_class'::regclass, tableoid, 0)).identity";
+                String sql = insertSql(database, NAME)
+                        + " RETURNING (pg_identify_object('pg_class'::regclass, tableoid, 0)).identity";
                 return jdbc.queryForList(sql, String.class, row.tickId, row.step, row.keepUntil).stream()
                         .findFirst()
                         .map(name -> new MarkerTable(database, name));
             }
             return new MarkerTable(database, NAME).insert(row)
-                    ? Optional.of(database.tableIn(requireNonNull(jdbc.queryForObject("SELECT SCHEMA()", String.class))))
+                    ? Optional.of(
+                            database.tableIn(requireNonNull(jdbc.queryForObject("SELECT SCHEMA()", String.class))))
                     : Optional.empty();
         } catch (DataAccessException e) {
             throw e.getCause() instanceof SQLException cause && Dialect.isMissingTable(cause)
@@ -114,6 +116,9 @@ record MarkerTable(Database database, String name) {
     /** MariaDB's driver would log a warning for each duplicate key, and so for each step that is skipped. */
     private static String insertSql(Database database, String table) {
         Dialect dialect = database.dialect();
-        return (dialect == Dialect.MYSQL ? "INSERT IGNORE INTO " : "INSERT INTO ") + table + INTO + dialect.unlessPresent;
+        return (dialect == Dialect.MYSQL ? "INSERT IGNORE INTO " : "INSERT INTO ")
+                + table
+                + INTO
+                + dialect.unlessPresent;
     }
 }

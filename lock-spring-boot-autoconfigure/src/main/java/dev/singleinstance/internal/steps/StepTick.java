@@ -55,10 +55,11 @@ final class StepTick {
         String key = run.job().key().orElse("");
         String tick =
                 firing.tick().map(at -> Long.toString(at.toEpochMilli())).orElseGet(() -> "run " + firing.series());
-        this.date = Optional.empty();
+        this.date = run.date();
         this.tickId = digest(prefix, name, key, tick);
         this.dateId = date.map(day -> digest(prefix, name, key, "date " + day));
-        this.witnessId = digest(prefix, name, key, "begun " + date.map(day -> "date " + day).orElse(tick));
+        this.witnessId = digest(
+                prefix, name, key, "begun " + date.map(day -> "date " + day).orElse(tick));
         this.since = firing.tick().orElse(now);
 
         JobSettings settings = run.job().whole().settings();

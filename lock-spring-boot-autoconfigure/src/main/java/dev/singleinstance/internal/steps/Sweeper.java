@@ -88,11 +88,13 @@ final class Sweeper {
 
     /** Deletes markers that are old by both this clock and the database's. */
     private boolean deleteSome(MarkerTable table, JdbcTemplate jdbc) {
-        long micros = requireNonNull(jdbc.queryForObject("SELECT " + table.database().dialect().now, Long.class));
+        long micros =
+                requireNonNull(jdbc.queryForObject("SELECT " + table.database().dialect().now, Long.class));
         long cutoff = Math.min(time.now().getEpochSecond(), micros / 1_000_000);
         // By key, because on MySQL a DELETE of a range would also lock the gap where running steps insert.
         List<Object[]> old = jdbc.query(
-                "SELECT tick_id, step FROM " + table.name() + " WHERE keep_until < ? ORDER BY keep_until LIMIT " + BATCH,
+                "SELECT tick_id, step FROM " + table.name() + " WHERE keep_until < ? ORDER BY keep_until LIMIT "
+                        + BATCH,
                 (row, number) -> new Object[] {row.getBytes(1), row.getBytes(2), cutoff},
                 cutoff);
         jdbc.batchUpdate("DELETE FROM " + table.name() + " WHERE tick_id = ? AND step = ? AND keep_until < ?", old);

@@ -9,12 +9,12 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
-import org.springframework.transaction.ConfigurableTransactionManager;
-import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -37,7 +37,11 @@ final class Transactions implements TransactionExecutionListener {
     @SuppressWarnings("ThreadLocalUsage") // Each manager has its own transactions.
     private final ThreadLocal<Map<Object, Uncommitted>> open = ThreadLocal.withInitial(WeakHashMap::new);
 
-    Transactions(PlatformTransactionManager manager, ConfigurableTransactionManager target, DataSource dataSource, Sweeper sweeper) {
+    Transactions(
+            PlatformTransactionManager manager,
+            ConfigurableTransactionManager target,
+            DataSource dataSource,
+            Sweeper sweeper) {
         this.manager = manager;
         this.target = target;
         this.dataSource = dataSource;
@@ -106,8 +110,9 @@ final class Transactions implements TransactionExecutionListener {
 
     @Override
     public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-        ended(transaction).filter(steps -> failure == null).ifPresent(steps -> steps.tables()
-                .forEach(sweeper::sweepIfDue));
+        ended(transaction)
+                .filter(steps -> failure == null)
+                .ifPresent(steps -> steps.tables().forEach(sweeper::sweepIfDue));
     }
 
     @Override

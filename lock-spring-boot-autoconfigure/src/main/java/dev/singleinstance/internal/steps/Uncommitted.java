@@ -68,7 +68,8 @@ final class Uncommitted implements TransactionSynchronization {
                         step.table(), ByteBuffer.wrap(step.markers().get(0).tickId()))))
                 .values()) {
             Claim first = alike.get(0);
-            List<Row> markers = alike.stream().map(step -> step.markers().get(0)).toList();
+            List<Row> markers =
+                    alike.stream().map(step -> step.markers().get(0)).toList();
             if (!MarkerTable.stillThere(() -> first.table().hasAll(markers))) {
                 throw first.rolledBack(null);
             }
