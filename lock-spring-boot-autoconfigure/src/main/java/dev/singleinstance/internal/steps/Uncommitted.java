@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -18,7 +17,7 @@ final class Uncommitted implements TransactionSynchronization {
     boolean over;
 
     private final List<Claim> steps = new ArrayList<>();
-    private final Map<Object, Integer> stepsAtSavepoint = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Integer> stepsAtSavepoint = new IdentityHashMap<>();
     private boolean entered;
     private boolean moreCodeRuns;
 
