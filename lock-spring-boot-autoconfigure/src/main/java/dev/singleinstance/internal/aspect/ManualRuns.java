@@ -107,9 +107,10 @@ public final class ManualRuns implements AutoCloseable {
         if (tick.isAfter(now)) {
             throw new IllegalArgumentException(refusal + "is in the future: it is " + now + " now.");
         }
-        if (tick.isBefore(now.minus(retention))) {
+        Instant oldest = now.minus(job.whole().settings().oldestTickByHand(retention));
+ if (tick.isBefore(oldest)) {
             throw new IllegalArgumentException(refusal + "is older than lock.steps.retention, so its finished steps"
-                    + " may be forgotten. The oldest instant allowed is " + now.minus(retention) + ".");
+                    + " may be forgotten. The oldest instant allowed is " + oldest + ".");
         }
         Optional<String> own = job.triggers().description().or(() -> DescribedSchedule.of(method, placeholders));
         if (job.triggers().nextAfter(tick.minusNanos(1)).equals(Optional.of(tick)) || hasTick(own, tick)) {
