@@ -10,13 +10,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
-/** What the caller gets in place of a guarded method's own stage. It completes as that does, once the lock is released. */
+/**
+ * What the caller gets in place of a guarded method's own stage. It completes as that does, once the lock is released.
+ *
+ * <p>A cancel is not passed on. It would complete a {@code CompletableFuture} at once, and so release the lock, while the
+ * task behind it runs on.
+ */
 final class ReturnedStage extends CompletableFuture<@Nullable Object> {
 
     private final Timekeeper time;
-
-    /** Its value is the canceller's {@code mayInterruptIfRunning}. */
-    private final CompletableFuture<Boolean> cancelled = new CompletableFuture<>();
 
     private ReturnedStage(Timekeeper time) {
         this.time = time;
@@ -46,14 +48,6 @@ final class ReturnedStage extends CompletableFuture<@Nullable Object> {
         return returned;
     }
 
-    /** Releases nothing itself: a stage that refuses to be cancelled keeps the lock until its work ends. */
-    @Override
-    public boolean cancel(boolean mayInterruptIfRunning) {
-        boolean now = super.cancel(mayInterruptIfRunning);
-        cancelled.complete(mayInterruptIfRunning);
-        return now;
-    }
-
     private CompletionStage<?> call(CallContext context) {
         if (isDone()) {
             return failedFuture(new CancellationException("The caller stopped waiting"));
@@ -72,9 +66,6 @@ final class ReturnedStage extends CompletableFuture<@Nullable Object> {
             var unused = context.finish(failure, false)
                     .whenCompleteAsync((released, ignored) -> settle(value, failure), time::offload);
         });
-        // A stage need not offer a future, and then has no way to be cancelled.
-        var unusedCancel =
-                cancelled.thenApply(interrupt -> own.toCompletableFuture().cancel(interrupt));
     }
 
     private void settle(@Nullable Object value, @Nullable Throwable failure) {
