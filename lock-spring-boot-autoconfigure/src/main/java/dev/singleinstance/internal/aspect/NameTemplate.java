@@ -3,7 +3,6 @@ package dev.singleinstance.internal.aspect;
 import static dev.singleinstance.internal.Text.quote;
 
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -11,15 +10,19 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.convert.TypeDescriptor;
 import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.Expression;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.ParserContext;
 import org.springframework.expression.common.CompositeStringExpression;
+import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.Elvis;
 import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.Ternary;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
@@ -34,9 +37,6 @@ final class NameTemplate {
     private final Setting source;
     private final Map<String, Integer> variables = new TreeMap<>();
     private final List<Expression> parts;
-
-    /** The operands of a {@code +}, which would turn a null into the text "null". */
-    private final List<Expression> operands = new ArrayList<>();
 
     NameTemplate(Setting source, Method method) {
         this.source = source;
@@ -65,20 +65,45 @@ final class NameTemplate {
                 .withInstanceMethods()
                 .build();
         variables.forEach((name, index) -> context.setVariable(name, arguments[index]));
-        operands.forEach(operand -> textOf(operand, context));
         return parts.stream().map(part -> textOf(part, context)).collect(Collectors.joining());
     }
 
     private String textOf(Expression part, EvaluationContext context) {
-        Object value = ObjectUtils.unwrapOptional(part.getValue(context));
+        if (part instanceof SpelExpression expression) {
+            checkOperands(expression.getAST(), new ExpressionState(context));
+        }
+        return textOf(part.getValue(context), part.getExpressionString());
+    }
+
+    /** A {@code +} would turn a null into the text "null". Of a conditional, only the branch that is taken counts. */
+    private void checkOperands(SpelNode node, ExpressionState state) {
+        if (node instanceof OpPlus) {
+            for (int i = 0; i < node.getChildCount(); i++) {
+                SpelNode operand = node.getChild(i);
+                checkOperands(operand, state);
+                textOf(operand.getValue(state), operand.toStringAST());
+            }
+        } else if (node instanceof Ternary) {
+            Object condition =
+                    state.convertValue(node.getChild(0).getTypedValue(state), TypeDescriptor.valueOf(Boolean.class));
+            checkOperands(node.getChild(Boolean.TRUE.equals(condition) ? 1 : 2), state);
+        } else if (node instanceof Elvis) {
+            Object first = ObjectUtils.unwrapOptional(node.getChild(0).getValue(state));
+            checkOperands(node.getChild(first == null || "".equals(first) ? 1 : 0), state);
+        } else if (node instanceof CompoundExpression) {
+            checkOperands(node.getChild(0), state);
+        }
+    }
+
+    private String textOf(@Nullable Object result, String expression) {
+        Object value = ObjectUtils.unwrapOptional(result);
         String text = String.valueOf(value);
         // Such a text differs from call to call, so the lock would exclude nobody.
         if (value == null || text.equals(value.getClass().getName() + "@" + Integer.toHexString(value.hashCode()))) {
-            throw new IllegalArgumentException(
-                    source.origin() + " is " + quote(source.text()) + ", but " + part.getExpressionString()
-                            + (value == null
-                                    ? " is null"
-                                    : " is a " + value.getClass().getTypeName() + ", which has no toString"));
+            throw new IllegalArgumentException(source.origin() + " is " + quote(source.text()) + ", but " + expression
+                    + (value == null
+                            ? " is null"
+                            : " is a " + value.getClass().getTypeName() + ", which has no toString"));
         }
         return text;
     }
@@ -96,7 +121,6 @@ final class NameTemplate {
             throw source.invalid("lacks the # before " + bare.getName(), "Write #{#" + bare.getName() + "}.");
         }
         checkVariables(root);
-        collectOperands(root);
     }
 
     private void checkVariables(SpelNode node) {
@@ -107,12 +131,5 @@ final class NameTemplate {
                     "Use one of " + variables.keySet() + ". Parameter names need the compiler's -parameters flag.");
         }
         IntStream.range(0, node.getChildCount()).mapToObj(node::getChild).forEach(this::checkVariables);
-    }
-
-    private void collectOperands(SpelNode node) {
-        for (int i = 0; node instanceof OpPlus && i < node.getChildCount(); i++) {
-            operands.add(PARSER.parseExpression(node.getChild(i).toStringAST()));
-            collectOperands(node.getChild(i));
-        }
     }
 }

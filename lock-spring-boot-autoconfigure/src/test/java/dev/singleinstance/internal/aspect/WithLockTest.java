@@ -75,6 +75,11 @@ class WithLockTest {
             return !isFree(context.lease().name());
         }
 
+        @WithLock(name = "#{#urgent ? 'order:' + #id : (#queue ?: 'later:' + #id)}")
+        String conditionally(boolean urgent, String queue, String id) {
+            return context.lease().name();
+        }
+
         @WithLock(name = "order:#{#id}")
         @Transactional
         void inOwnTransaction(String id) {
@@ -163,6 +168,18 @@ class WithLockTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> orders.exclusively(new Object(), () -> true))
                 .withMessageContaining("toString");
+    }
+
+    @Test
+    void aNullInAConditionalIsAnErrorOnlyInTheBranchThatIsTaken() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> orders.conditionally(true, "queue", null))
+                .withMessageContaining("#id is null");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> orders.conditionally(false, null, null))
+                .withMessageContaining("#id is null");
+        assertThat(orders.conditionally(false, "queue", null)).isEqualTo("queue");
+        assertThat(orders.conditionally(false, null, "1")).isEqualTo("later:1");
     }
 
     @Test
