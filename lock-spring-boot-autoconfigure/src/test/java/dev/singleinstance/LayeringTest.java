@@ -30,6 +30,8 @@ class LayeringTest {
                 .definedBy("..internal.steps")
                 .layer("aspect")
                 .definedBy("..internal.aspect")
+                .layer("jpa")
+                .definedBy("..internal.jpa")
                 .layer("scheduling")
                 .definedBy("..internal.scheduling")
                 .layer("job")
@@ -47,7 +49,9 @@ class LayeringTest {
                 .whereLayer("steps")
                 .mayOnlyAccessLayers("aspect", "job", "shared")
                 .whereLayer("aspect")
-                .mayOnlyAccessLayers("scheduling", "job", "lease", "shared")
+                .mayOnlyAccessLayers("jpa", "scheduling", "job", "lease", "shared")
+                .whereLayer("jpa")
+                .mayNotAccessAnyLayer()
                 .whereLayer("scheduling")
                 .mayOnlyAccessLayers("job", "shared")
                 .whereLayer("job")
@@ -97,7 +101,19 @@ class LayeringTest {
                 .resideOutsideOfPackage("..internal.steps")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("org.springframework.jdbc..", "org.springframework.orm..")
+                .resideInAnyPackage("org.springframework.jdbc..")
+                .check(CODE);
+    }
+
+    /** They are optional too. */
+    @Test
+    void onlyOnePackageUsesJpaAndHibernate() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..internal.jpa")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.springframework.orm..", "jakarta.persistence..", "org.hibernate..")
                 .check(CODE);
     }
 

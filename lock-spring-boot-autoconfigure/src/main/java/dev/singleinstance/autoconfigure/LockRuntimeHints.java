@@ -11,6 +11,8 @@ import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** What a native image must keep: our scripts, page and aspects, and what we reach by name in other libraries. */
 final class LockRuntimeHints implements RuntimeHintsRegistrar {
@@ -23,6 +25,13 @@ final class LockRuntimeHints implements RuntimeHintsRegistrar {
         hints.resources().registerPattern(Dashboard.FILES + "*");
         for (String token : List.of(Dashboard.SERVLET_CSRF, Dashboard.REACTIVE_CSRF)) {
             hints.reflection().registerTypeIfPresent(loader, token, MemberCategory.INVOKE_PUBLIC_METHODS);
+        }
+        for (String kind : List.of("Bag", "IdentifierBag", "List", "Set", "SortedSet", "Map", "SortedMap")) {
+            String collection = "org.hibernate.collection.spi.Persistent" + kind;
+            if (ClassUtils.isPresent(collection, loader)) {
+                ReflectionUtils.doWithFields(
+                        ClassUtils.resolveClassName(collection, loader), hints.reflection()::registerField);
+            }
         }
         hints.proxies().registerJdkProxy(Connection.class);
         for (String source : List.of(

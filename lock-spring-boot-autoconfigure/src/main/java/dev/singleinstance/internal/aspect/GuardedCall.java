@@ -2,6 +2,7 @@ package dev.singleinstance.internal.aspect;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.jpa.OpenSessions;
 import io.micrometer.observation.Observation;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,7 +64,7 @@ final class GuardedCall {
     @Nullable
     Object run(Body call, @Nullable Observation parent) throws Throwable {
         boolean stopsOnLoss = context.stopsOnLoss();
-        hold.enter();
+        boolean granted = hold.enter();
         innermost.set(this);
         try {
             if (stopsOnLoss) {
@@ -71,6 +72,9 @@ final class GuardedCall {
             }
             hold.joinTransaction();
             try (Observation.Scope scope = context.startObservation(parent).openScope()) {
+                if (granted) {
+                    OpenSessions.catchUp();
+                }
                 return call.proceed();
             }
         } finally {

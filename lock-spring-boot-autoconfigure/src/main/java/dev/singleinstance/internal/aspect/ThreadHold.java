@@ -53,9 +53,10 @@ final class ThreadHold {
         return interrupt;
     }
 
-    void enter() {
+    /** False for a re-entry. */
+    boolean enter() {
         open.put(key, this);
-        onThread.incrementAndGet();
+        return onThread.getAndIncrement() == 0;
     }
 
     void leave() {

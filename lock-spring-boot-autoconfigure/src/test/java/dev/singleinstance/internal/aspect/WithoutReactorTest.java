@@ -24,7 +24,7 @@ import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** Reactor and Kotlin are optional. Only a JVM that lacks them can show that. */
+/** Reactor, Kotlin and JPA are optional. Only a JVM that lacks them can show that. */
 @Tag("slow")
 class WithoutReactorTest {
 
@@ -61,8 +61,10 @@ class WithoutReactorTest {
     @Test
     void jobsAndStagesWork(@TempDir Path directory) throws Exception {
         String classPath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-                .filter(entry ->
-                        !Path.of(entry).getFileName().toString().matches(".*(react|kotlin|lettuce|r2dbc).*\\.jar"))
+                .filter(entry -> !Path.of(entry)
+                        .getFileName()
+                        .toString()
+                        .matches(".*(react|kotlin|lettuce|r2dbc|hibernate|spring-orm|jakarta.persistence).*\\.jar"))
                 .collect(Collectors.joining(File.pathSeparator));
         Path log = directory.resolve("log");
         Process jvm = new ProcessBuilder(
