@@ -35,7 +35,8 @@ public interface Lease extends AutoCloseable {
 
     /**
      * Runs the action once, on a background thread, when the lease is lost, or right away if it has been lost already.
-     * Closing the lease does not count as a loss.
+     * Closing the lease does not count as a loss. A transaction in the action is not rolled back for the loss, so this
+     * is where a job can record that it stopped.
      */
     void onLoss(Consumer<LossReason> action);
 

@@ -51,7 +51,7 @@ public @interface SingleInstance {
      */
     String maxRuntime() default "";
 
-    /** Whether losing the lease interrupts the job's thread and rolls back the transactions that began under it. */
+    /** Whether losing the lease interrupts the job's thread and rolls back every transaction on it from then on. */
     boolean interruptOnLoss() default true;
 
     /**

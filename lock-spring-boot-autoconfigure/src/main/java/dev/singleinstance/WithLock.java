@@ -12,7 +12,11 @@ import java.lang.annotation.Target;
  *
  * <p>The lock is taken before the method's own transaction begins, and released after it ends. If the caller is already
  * in a transaction, the lock is held until that one completes. If the method returns a {@code CompletionStage}, the
- * lock is held until the stage completes.
+ * lock is held until that stage completes. A caller that cancels the call ends its wait for the lock, but neither cancels
+ * the method's stage nor releases the lock.
+ *
+ * <p>Once the lock is granted, the entities that Hibernate has already loaded on the thread, as under open-in-view, are
+ * brought up to date. They stay managed, and keep the caller's own changes.
  *
  * <p>A nested call on the same thread reuses the lock that the thread holds. If it asks for an exclusive lock while the
  * thread holds a shared one, it throws {@link IllegalStateException}.
@@ -45,6 +49,6 @@ public @interface WithLock {
      */
     String ttl() default "";
 
-    /** Whether losing the lease interrupts the method's thread and rolls back the transactions that began under it. */
+    /** Whether losing the lease interrupts the method's thread and rolls back every transaction on it from then on. */
     boolean interruptOnLoss() default true;
 }

@@ -4,6 +4,7 @@ import dev.singleinstance.JobScheduler;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
+import dev.singleinstance.LossReason;
 import java.time.Instant;
 import java.util.List;
 import org.slf4j.Logger;
@@ -56,6 +57,8 @@ public abstract class ExampleApplication {
 
     public interface Invoices {
         void add(Account account, Instant tick);
+
+        void markStopped(Instant tick, LossReason reason);
     }
 
     public interface InvoiceRepository {

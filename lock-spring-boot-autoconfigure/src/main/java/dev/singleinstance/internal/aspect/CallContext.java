@@ -5,10 +5,7 @@ import dev.singleinstance.LockContext;
 import dev.singleinstance.internal.job.Firing;
 import io.micrometer.observation.Observation;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.Optional;
-import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -32,8 +29,6 @@ final class CallContext implements LockContext {
     private final boolean stopsOnLoss;
     private final Supplier<Observation> observing;
     private final Consumer<Throwable> onFailure;
-    private final Set<Object> begunAfterLoss =
-            Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
     private volatile Observation observation = Observation.NOOP;
 
     /** A {@code @WithLock} call, which has the firing of the job that it is part of, if any. */
@@ -115,21 +110,6 @@ final class CallContext implements LockContext {
         Observation next = observing.get();
         observation = (parent == null ? next : next.parentObservation(parent)).start();
         return observation;
-    }
-
-    /**
-     * A transaction that begins after the loss may commit, so that the method can record that it stopped. The method's own
-     * may not: it would do all the work without the lock, as when a retry inside the lock begins it again.
-     */
-    void began(Object transaction, @Nullable String name) {
-        if (!hold.isHeld() && !call.ownTransactionName().equals(name)) {
-            begunAfterLoss.add(transaction);
-        }
-    }
-
-    /** Whether a transaction that commits during this call needs the lease. */
-    boolean guards(Object transaction) {
-        return stopsOnLoss && !begunAfterLoss.contains(transaction);
     }
 
     /** To be called once, when the method's work has ended. Otherwise like {@link Hold#leave}. */

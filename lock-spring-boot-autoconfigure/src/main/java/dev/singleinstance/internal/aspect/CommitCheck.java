@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.aspect;
 
 import dev.singleinstance.Lease;
+import dev.singleinstance.internal.jpa.OpenSessions;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.transaction.TransactionExecution;
@@ -48,19 +49,13 @@ final class CommitCheck implements TransactionExecutionListener {
         return active;
     }
 
-    /** Not {@code afterBegin}: a loss during the wait for a connection must count against the transaction. */
-    @Override
-    public void beforeBegin(TransactionExecution transaction) {
-        GuardedCall.onThisThread().forEach(call -> call.began(transaction, transaction.getTransactionName()));
-    }
-
     /** Read-only transactions too: that flag is a hint, under which some databases still write. */
     @Override
     public void beforeCommit(TransactionExecution transaction) {
         if (!transaction.isNewTransaction()) {
             return; // A savepoint, which commits nothing.
         }
-        List<Lease> leases = leasesOf(transaction);
+        List<Lease> leases = neededLeases();
         if (!leases.isEmpty()) {
             leases.forEach(Lease::ensureHeld);
             flush(transaction);
@@ -68,10 +63,10 @@ final class CommitCheck implements TransactionExecutionListener {
         }
     }
 
-    private static List<Lease> leasesOf(TransactionExecution transaction) {
+    private static List<Lease> neededLeases() {
         List<Lease> leases = new ArrayList<>();
         for (CallContext call : GuardedCall.onThisThread()) {
-            if (call.guards(transaction)) {
+            if (call.stopsOnLoss()) {
                 leases.add(call.lease());
             }
         }
@@ -93,7 +88,8 @@ final class CommitCheck implements TransactionExecutionListener {
         if (transaction instanceof DefaultTransactionStatus status
                 && status.getTransaction().getClass().getName().startsWith("org.springframework.orm.")
                 && !status.isReadOnly()
-                && !status.isRollbackOnly()) {
+                && !status.isRollbackOnly()
+                && !OpenSessions.flushOnlyByHand()) {
             status.flush();
         }
     }

@@ -1,7 +1,5 @@
 package dev.singleinstance.internal.aspect;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -11,11 +9,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.ReflectiveMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
 
 /** A call that has reached one of our aspects, and the way on to its method. */
 record InterceptedCall(ProceedingJoinPoint joinPoint, ProxyMethodInvocation invocation, GuardedMethod method) {
@@ -43,12 +39,6 @@ record InterceptedCall(ProceedingJoinPoint joinPoint, ProxyMethodInvocation invo
                 && GuardedCall.onThisThread().isEmpty()
                 && method.annotation(Async.class).isEmpty()
                 && !AnnotatedElementUtils.hasAnnotation(method.type(), Async.class);
-    }
-
-    /** What {@code @Transactional} calls the transaction that it begins for this method. */
-    String ownTransactionName() {
-        Class<?> type = AopUtils.getTargetClass(requireNonNull(invocation.getThis()));
-        return ClassUtils.getQualifiedMethodName(invocation.getMethod(), type);
     }
 
     /** Proceeds after the aspect has returned. The aspects further in look for the invocation on their thread. */

@@ -17,7 +17,6 @@ import org.springframework.cglib.proxy.MethodInterceptor;
 import org.springframework.cglib.proxy.MethodProxy;
 import org.springframework.core.NativeDetector;
 import org.springframework.objenesis.SpringObjenesis;
-import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.reactive.AbstractReactiveTransactionManager;
 import org.springframework.transaction.reactive.GenericReactiveTransaction;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
@@ -27,7 +26,7 @@ import reactor.core.publisher.Mono;
 /**
  * The rule of {@link CommitCheck} for reactive transactions. Only Reactor's context says which calls a transaction is part
  * of, and a listener cannot see that. Nor will a proxy do: one of the interface could not be injected by the manager's
- * class, and the class's public methods are final. So the manager is copied into a subclass that overrides two steps.
+ * class, and the class's public methods are final. So the manager is copied into a subclass that overrides the commit.
  */
 final class ReactiveCommitCheck implements MethodInterceptor {
 
@@ -69,14 +68,6 @@ final class ReactiveCommitCheck implements MethodInterceptor {
                 return Mono.error(failure);
             }
         };
-        if (method.getName().equals("doBegin")
-                && arguments.length == 3
-                && arguments[2] instanceof TransactionDefinition definition) {
-            return Mono.deferContextual(context -> {
-                ReactiveSurroundings.callsIn(context).forEach(call -> call.began(arguments[1], definition.getName()));
-                return step.get();
-            });
-        }
         // A nested transaction is a savepoint, which commits nothing.
         if (method.getName().equals("doCommit")
                 && arguments.length == 2
@@ -88,19 +79,19 @@ final class ReactiveCommitCheck implements MethodInterceptor {
                     CallersTransaction.among(synchronizations.getSynchronizations())
                             .forEach(CallersTransaction::ensureHeld);
                 }
-                return commit(ReactiveSurroundings.callsIn(context), status.getTransaction(), step);
+                return commit(ReactiveSurroundings.callsIn(context), step);
             });
         }
         return original.invokeSuper(manager, arguments);
     }
 
     /** A commit that is under way goes on after a cancel, so it keeps the locks until it has ended. */
-    private static Mono<?> commit(List<CallContext> calls, Object transaction, Supplier<Mono<?>> step) {
+    private static Mono<?> commit(List<CallContext> calls, Supplier<Mono<?>> step) {
         return Mono.using(
                 () -> calls.stream().filter(call -> call.hold().retain()).toList(),
                 kept -> {
                     for (CallContext call : calls) {
-                        if (call.guards(transaction)) {
+                        if (call.stopsOnLoss()) {
                             call.lease().ensureHeld();
                             if (!kept.contains(call)) {
                                 throw new LockLostException(

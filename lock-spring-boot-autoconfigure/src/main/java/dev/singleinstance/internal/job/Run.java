@@ -206,7 +206,8 @@ public final class Run {
         return lease.release().thenRun(() -> {
             job.run.compareAndSet(this, null);
             runner.active.released(lease);
-            runner.active.leave();
+            // An onLoss action may be recording the stop, and needs the beans that shutdown is about to destroy.
+            var unused = lease.told().thenRun(runner.active::leave);
         });
     }
 }

@@ -44,6 +44,7 @@ public final class HeldLease implements Lease {
     private boolean closed;
     private @Nullable LossReason loss;
     private List<Consumer<LossReason>> actions = List.of();
+    private CompletableFuture<?> told = completedFuture(true);
 
     HeldLease(Grant grant, LeaseManager manager, Timekeeper time) {
         this.claim = grant.claim();
@@ -132,6 +133,11 @@ public final class HeldLease implements Lease {
         return isHeld() ? Optional.empty() : Optional.ofNullable(loss);
     }
 
+    /** Completes when the {@code onLoss} actions that have been started so far have ended. */
+    public synchronized CompletableFuture<?> told() {
+        return told;
+    }
+
     /** Stops renewing and tells the holder. The lock stays in the store until it is closed or expires. */
     public synchronized void lose(LossReason reason) {
         if (closed || loss != null) {
@@ -189,11 +195,15 @@ public final class HeldLease implements Lease {
     }
 
     private void tell(Consumer<LossReason> action, LossReason reason) {
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        told = CompletableFuture.allOf(told, ended);
         time.offload(() -> {
             try {
                 action.accept(reason);
             } catch (RuntimeException e) {
                 log.error("An onLoss action of " + quote(name()) + " failed", e);
+            } finally {
+                ended.complete(true);
             }
         });
     }

@@ -193,16 +193,29 @@ class CommitAfterLossTest {
     }
 
     @Test
-    void aTransactionThatBeginsAfterTheLossCommits() {
+    void aTransactionThatBeginsAfterTheLossRollsBack() {
         assertLost(() -> guarded.transactionalJob(() -> {
             insertAndFreeze();
-            unguarded.inNew(() -> insert("stopped"));
+            unguarded.inNew(() -> insert("in a new one"));
         }));
-        guarded.lock(() -> {
+        assertLost(() -> guarded.lock(() -> {
             freeze();
-            inTransaction(() -> insert("stopped too"));
+            inTransaction(() -> insert("afterwards"));
+        }));
+        assertThat(entries()).isEmpty();
+    }
+
+    @Test
+    void aLoopThatIgnoresTheLossCommitsNoFurtherItem() {
+        guarded.job(() -> {
+            inTransaction(() -> insert("held"));
+            freeze();
+            for (int item = 0; item < 3; item++) {
+                assertLost(() -> inTransaction(() -> insert("lost")));
+            }
         });
-        assertThat(entries()).containsExactly("stopped", "stopped too");
+        inTransaction(() -> insert("unguarded"));
+        assertThat(entries()).containsExactly("held", "unguarded");
     }
 
     @Test

@@ -15,6 +15,8 @@ import jakarta.persistence.PersistenceContext;
 import jakarta.persistence.PostPersist;
 import jakarta.persistence.Transient;
 import javax.sql.DataSource;
+import org.hibernate.FlushMode;
+import org.hibernate.Session;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -90,6 +92,13 @@ class JpaCommitAfterLossTest {
         }
 
         @WithLock(name = "invoices")
+        @Transactional
+        void changeWithoutFlushing(long id) {
+            entities.unwrap(Session.class).setHibernateFlushMode(FlushMode.MANUAL);
+            entities.remove(entities.find(Invoice.class, id));
+        }
+
+        @WithLock(name = "invoices")
         @Transactional(readOnly = true)
         void changeWhileReading(long id) {
             entities.remove(entities.find(Invoice.class, id));
@@ -100,10 +109,11 @@ class JpaCommitAfterLossTest {
     private final TestApp app = new TestApp().start(Database.class, Invoices.class, ManualTime.class);
 
     @Test
-    void aLossDuringTheFlushRollsBackAndAReadOnlyTransactionIsNotFlushed() {
+    void aLossDuringTheFlushRollsBackAndAReadOnlyOrManualSessionIsNotFlushed() {
         Invoices invoices = app.bean(Invoices.class);
         invoices.add(1, () -> {});
         invoices.changeWhileReading(1);
+        invoices.changeWithoutFlushing(1);
 
         assertThatThrownBy(
                         () -> invoices.add(2, () -> app.bean(ManualTime.class).jump(60_000)))

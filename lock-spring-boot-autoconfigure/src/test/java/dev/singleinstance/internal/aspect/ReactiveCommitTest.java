@@ -154,11 +154,18 @@ class ReactiveCommitTest {
     }
 
     @Test
-    void aMethodThatAskedToFinishCommitsAndSoDoesATransactionThatBeginsAfterTheLoss() {
+    void aMethodThatAskedToFinishCommits() {
         service.finishingLock(insert("finished").then(freeze)).block(SOON);
-        service.lock(freeze.then(inTransaction(insert("stopped")))).block(SOON);
 
-        assertThat(entries()).containsExactly("finished", "stopped");
+        assertThat(entries()).containsExactly("finished");
+    }
+
+    @Test
+    void aTransactionThatBeginsAfterTheLossRollsBack() {
+        assertThat(errorOf(service.lock(freeze.then(inTransaction(insert("late"))))))
+                .isInstanceOf(LockLostException.class);
+
+        assertThat(entries()).isEmpty();
     }
 
     @Test
