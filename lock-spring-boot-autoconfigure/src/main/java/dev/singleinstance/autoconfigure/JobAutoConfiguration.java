@@ -1,6 +1,5 @@
 package dev.singleinstance.autoconfigure;
 
-import org.springframework.boot.context.properties.bind.Binder;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
@@ -37,6 +36,7 @@ import org.springframework.beans.factory.config.EmbeddedValueResolver;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
@@ -91,8 +91,12 @@ public final class JobAutoConfiguration {
                         properties.steps().retentionTime(),
                         context.getEnvironment()
                                 // What Boot calls an application without a name.
- .getProperty("spring.application.name", "application")
-                                .strip(), !Binder.get(context.getEnvironment()).bind("lock.key-prefix", String.class).isBound(), StoredSchedules::parse));
+                                .getProperty("spring.application.name", "application")
+                                .strip(),
+                        !Binder.get(context.getEnvironment())
+                                .bind("lock.key-prefix", String.class)
+                                .isBound(),
+                        StoredSchedules::parse));
         jobs.registry().addListener(new EventRelay(context, time));
         return jobs;
     }

@@ -55,7 +55,7 @@ final class JobLifecycle implements SmartLifecycle, ApplicationListener<ContextR
     @Override
     public synchronized void start() {
         jobs.checkOwners();
- jobs.open();
+        jobs.open();
         drained = false;
         running = true;
     }

@@ -159,7 +159,8 @@ public final class ObserveAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean(name = HEALTH_BEAN)
         @ConditionalOnEnabledHealthIndicator("lockstore")
-        StoreHealth lockStoreHealthIndicator(Jobs jobs) { return new StoreHealth(jobs);
+        StoreHealth lockStoreHealthIndicator(Jobs jobs) {
+            return new StoreHealth(jobs);
         }
     }
 

@@ -33,7 +33,13 @@ public record Core(LockStore store, LeaseManager leases, Jobs jobs) implements A
                         calls,
                         time,
                         new FleetSettings(
-                                leases.defaultTtl(), MAX_SKEW, 8, Duration.ofDays(35), "", false, StoredSchedules::parse)));
+                                leases.defaultTtl(),
+                                MAX_SKEW,
+                                8,
+                                Duration.ofDays(35),
+                                "",
+                                false,
+                                StoredSchedules::parse)));
     }
 
     public LockManager locks() {

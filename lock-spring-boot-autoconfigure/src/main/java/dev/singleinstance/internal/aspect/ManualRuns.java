@@ -108,7 +108,7 @@ public final class ManualRuns implements AutoCloseable {
             throw new IllegalArgumentException(refusal + "is in the future: it is " + now + " now.");
         }
         Instant oldest = now.minus(job.whole().settings().oldestTickByHand(retention));
- if (tick.isBefore(oldest)) {
+        if (tick.isBefore(oldest)) {
             throw new IllegalArgumentException(refusal + "is older than lock.steps.retention, so its finished steps"
                     + " may be forgotten. The oldest instant allowed is " + oldest + ".");
         }

@@ -1,9 +1,6 @@
 package dev.singleinstance.internal.aspect;
 
 import static dev.singleinstance.internal.Text.quote;
-import java.util.concurrent.CompletionStage;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Futures;
@@ -19,7 +16,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
@@ -34,7 +34,7 @@ public final class SingleInstanceAspect {
 
     private static final Log log = LogFactory.getLog(SingleInstanceAspect.class);
 
- private final JobMethods jobs;
+    private final JobMethods jobs;
     private final Timekeeper time;
     private final ObservationRegistry observations;
 
@@ -64,7 +64,9 @@ public final class SingleInstanceAspect {
         Run run = Futures.await(jobs.start(job, firing)).orElse(null);
         if (run != null) {
             Object result = new GuardedCall(contextOf(call, job, firing, run, () -> {})).proceed(time);
-            if (result instanceof CompletionStage<?> stage && !firing.isDirect() && firing.part().isEmpty()) {
+            if (result instanceof CompletionStage<?> stage
+                    && !firing.isDirect()
+                    && firing.part().isEmpty()) {
                 // Spring's scheduler ignores the stage, and so would never show why it failed.
                 stage.exceptionally(failure -> {
                     log.error("Job " + quote(job.name()) + " failed", Futures.cause(failure));

@@ -1,13 +1,13 @@
 package dev.singleinstance.internal.aspect;
 
 import dev.singleinstance.Lease;
-import dev.singleinstance.internal.scheduling.RegisteredTask;
-import java.util.concurrent.CompletableFuture;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.scheduling.RegisteredTask;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 

@@ -9,7 +9,7 @@ import java.util.function.Function;
  * @param workers how many keys and shards run at once
  * @param retention how long a step, and a {@code once} that is over, are remembered
  * @param application the application's name, or empty
-  * @param ownsJobs whether a job is refused if its record has another application's name
+ * @param ownsJobs whether a job is refused if its record has another application's name
  * @param schedules makes triggers from the description in a record, which may be of a schedule that no instance has now
  */
 public record FleetSettings(
@@ -17,5 +17,6 @@ public record FleetSettings(
         Duration maxClockSkew,
         int workers,
         Duration retention,
-        String application, boolean ownsJobs,
+        String application,
+        boolean ownsJobs,
         Function<String, ActiveTriggers> schedules) {}

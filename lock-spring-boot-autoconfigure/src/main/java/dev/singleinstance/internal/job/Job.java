@@ -1,11 +1,11 @@
 package dev.singleinstance.internal.job;
 
-import dev.singleinstance.internal.SetupException;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.store.Part;
 import java.time.Instant;
@@ -67,6 +67,7 @@ public final class Job {
     volatile boolean isOwned;
     /** Why it does not run, if its record is another application's. */
     volatile @Nullable SetupException conflict;
+
     volatile @Nullable Neglect neglect;
 
     /** A tick whose shards this instance runs although it is configured without shards, because no peer does. */
@@ -161,7 +162,9 @@ public final class Job {
 
     /** Where scheduling is off, keys still run but shards do not. */
     boolean takesParts() {
-        return caller != null && conflict == null && (settings.keyed()
+        return caller != null
+                && conflict == null
+                && (settings.keyed()
                         || helpsWith != null
                         || (settings.shards() > 1
                                 && (hasClaimedShards || !triggers.all().isEmpty())));

@@ -1,10 +1,10 @@
 package dev.singleinstance.internal.job;
 
-import dev.singleinstance.internal.SetupException;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.Part;
@@ -87,7 +87,9 @@ record JobRecords(StoreCalls calls, Timekeeper time, FleetSettings fleet, Report
             JobRecord record = whole == null ? job.runsHere.addTo(stored, time.now(), fleet.maxClockSkew()) : stored;
             record.original = record;
             record.whole = whole;
-            if (whole == null) { checkOwner(job, record); }
+            if (whole == null) {
+                checkOwner(job, record);
+            }
             return job.saw(record, time.now());
         } catch (IllegalArgumentException | DateTimeException e) {
             job.seen = new Job.Seen(null, time.now());
@@ -149,7 +151,7 @@ record JobRecords(StoreCalls calls, Timekeeper time, FleetSettings fleet, Report
                 changed.runs.stream().filter(before.run()::isSameAs).forEach(run -> reporter.shardsEnded(job, run));
             }
             job.isOwned |= next.application.equals(fleet.application());
- return Optional.of(job.saw(next, time.now()));
+            return Optional.of(job.saw(next, time.now()));
         });
     }
 

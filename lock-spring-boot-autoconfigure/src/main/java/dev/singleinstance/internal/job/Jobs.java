@@ -1,9 +1,8 @@
 package dev.singleinstance.internal.job;
 
-import dev.singleinstance.internal.SetupException;
-import java.util.Objects;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
@@ -13,6 +12,7 @@ import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -28,7 +28,7 @@ public final class Jobs {
 
     private static final int CHECKED_AT_ONCE = 200;
 
- private final JobRecords records;
+    private final JobRecords records;
     private final Timekeeper time;
     private final JobRunner runner;
     private final ActiveRuns active;
@@ -141,7 +141,12 @@ public final class Jobs {
             for (int from = 0; from < all.size(); from += CHECKED_AT_ONCE) {
                 try {
                     Futures.await(Futures.all(
-                            all.stream().skip(from).limit(CHECKED_AT_ONCE).map(records::read).toList(), read -> read));
+                            all.stream()
+                                    .skip(from)
+                                    .limit(CHECKED_AT_ONCE)
+                                    .map(records::read)
+                                    .toList(),
+                            read -> read));
                 } catch (LockStoreException down) {
                     break;
                 } catch (IllegalStateException refused) {
@@ -149,7 +154,9 @@ public final class Jobs {
                 }
             }
         }
-        conflict().ifPresent(conflict -> { throw conflict; });
+        conflict().ifPresent(conflict -> {
+            throw conflict;
+        });
     }
 
     /** What the health check reports: a store that grants no lock, or a job that is another application's. Blocks. */
@@ -163,7 +170,10 @@ public final class Jobs {
     }
 
     private Optional<SetupException> conflict() {
-        return registry.all().stream().map(job -> job.conflict).filter(Objects::nonNull).findFirst();
+        return registry.all().stream()
+                .map(job -> job.conflict)
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 
     /** To be called once Spring has scheduled the jobs, so that their triggers are known. */

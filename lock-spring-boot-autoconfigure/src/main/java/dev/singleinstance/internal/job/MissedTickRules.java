@@ -67,7 +67,8 @@ record MissedTickRules(JobRules before, JobRecord after) {
         boolean changesBack = old.earlierSchedules.contains(after.schedule);
         return schedule()
                 .nextAfter(Instants.later(before.now(), old.progressOf(Trigger.CRON)))
-                .flatMap(schedule()::dateOf).filter(date -> old.runs.stream().noneMatch(run -> date.equals(run.date())))
+                .flatMap(schedule()::dateOf)
+                .filter(date -> old.runs.stream().noneMatch(run -> date.equals(run.date())))
                 .flatMap(before.fleet().schedules().apply(after.schedule)::tickOn)
                 .filter(tick -> !tick.isAfter(before.now())
                         && Instants.isAfter(tick, after.progressOf(Trigger.CRON))

@@ -128,8 +128,6 @@ final class Reporter {
         }
     }
 
-    
-
     void takenOver(Job job, String application) {
         if (disagreements.add(List.of(job.name(), application))) {
             time.log(() -> log.warn("Job " + quote(job.name()) + " has been run by application " + quote(application)

@@ -109,8 +109,10 @@ public final class Run {
     /** Ends one call of the method. That finishes the run, unless the call is only one of its shards or of a task. */
     public CompletableFuture<?> leave(Firing call, @Nullable Throwable failure) {
         TaskRun calls = call.task;
- if (calls != null) { return calls.leave(call, failure); }
- if (call.within == null) {
+        if (calls != null) {
+            return calls.leave(call, failure);
+        }
+        if (call.within == null) {
             return failure == null && isCronTick() ? finishInBackground() : finishAsync(failure);
         }
         return completedFuture(call.result.complete(runner.reporter.eventOf(
@@ -119,12 +121,16 @@ public final class Run {
 
     /** Completes when both steps have been tried, and never fails. */
     public CompletableFuture<?> finishAsync(@Nullable Throwable failure) {
-        return finishAfter(completedFuture(true), failure); }
+        return finishAfter(completedFuture(true), failure);
+    }
 
- void afterOneTtl(Runnable action) { runner.time.schedule(runner.records.rules(job, started).ttl(), () -> runner.time.offload(action)); }
+    void afterOneTtl(Runnable action) {
+        runner.time.schedule(runner.records.rules(job, started).ttl(), () -> runner.time.offload(action));
+    }
 
     /** The run ends now, and its outcome is written when its turn has come. */
-    private CompletableFuture<?> finishAfter(CompletableFuture<?> turn, @Nullable Throwable failure) { firing.failure = failure;
+    private CompletableFuture<?> finishAfter(CompletableFuture<?> turn, @Nullable Throwable failure) {
+        firing.failure = failure;
         TaskRun calls = task;
         Optional<LossReason> loss = calls != null && calls.isDoneUnlessCalledAgain() ? Optional.empty() : lease.loss();
         if (loss.equals(Optional.of(LossReason.SHUTDOWN))) {

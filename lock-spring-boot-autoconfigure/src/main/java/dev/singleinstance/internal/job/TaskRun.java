@@ -1,9 +1,9 @@
 package dev.singleinstance.internal.job;
 
-import dev.singleinstance.Lease;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.singleinstance.Lease;
 import dev.singleinstance.internal.Futures;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -33,8 +33,8 @@ public final class TaskRun {
     private @Nullable Run run;
     private boolean taskHasReturned;
     private boolean over;
- /** Whether the lease was still held when the last call returned. */
- private boolean wasHeld;
+    /** Whether the lease was still held when the last call returned. */
+    private boolean wasHeld;
 
     /**
      * @param firing null if the calls are all to be skipped
@@ -81,12 +81,13 @@ public final class TaskRun {
         boolean starts;
         synchronized (this) {
             if (over && (calls.size() > 1 || !arrived.containsKey(call))) {
-                throw new IllegalStateException("A task's call of job " + quote(job.name()) + " came after its run had ended");
+                throw new IllegalStateException(
+                        "A task's call of job " + quote(job.name()) + " came after its run had ended");
             }
             // An only call that is retried on another thread can come back after the end, and starts its tick again.
             starts = started == null || over;
             started = starts ? first : started;
- run = starts ? null : run;
+            run = starts ? null : run;
             over = false;
             turn = lastTurn.thenCombine(Objects.requireNonNull(started), (free, own) -> own);
             lastTurn = returned;
@@ -113,7 +114,7 @@ public final class TaskRun {
         CompletableFuture<Boolean> returned;
         synchronized (this) {
             call.failure = failure;
- wasHeld = run != null && run.lease().isHeld();
+            wasHeld = run != null && run.lease().isHeld();
             returned = Objects.requireNonNull(arrived.get(call));
         }
         returned.complete(true);

@@ -1,26 +1,25 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.Lease;
-import java.util.stream.Stream;
-import java.util.LinkedHashMap;
-import java.util.concurrent.CompletableFuture;
-import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.job.TaskRun;
 import static dev.singleinstance.internal.Text.quote;
 
+import dev.singleinstance.Lease;
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.ActiveTrigger;
 import dev.singleinstance.internal.job.Firing;
 import dev.singleinstance.internal.job.Job;
 import dev.singleinstance.internal.job.JobRegistry;
+import dev.singleinstance.internal.job.TaskRun;
 import dev.singleinstance.internal.job.Trigger;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.SchedulingAwareRunnable;
@@ -34,9 +33,9 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     private static final ThreadLocal<@Nullable Execution> running = new ThreadLocal<>();
 
     /** Unlike the one above, it stays set inside a job. */
- private static final ThreadLocal<@Nullable Execution> executing = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Execution> executing = new ThreadLocal<>();
 
- private final Runnable task;
+    private final Runnable task;
     private final Schedule schedule;
     private final LateStarts.Watch watch;
     private final TickingScheduler scheduler;
@@ -66,7 +65,8 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     }
 
     @Override
-    public void run() { Instant tick = schedule.ticks().take();
+    public void run() {
+        Instant tick = schedule.ticks().take();
         lastFired = tick;
         try (LateStarts.Turn turn = watch.turn()) {
             new Execution(tick, turn, null).run();
@@ -146,14 +146,15 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
          *
          * @param method calls that method alone, for a tick that starts late
          * @param warnings told of a call that will not do what its author expects
-         
+         *
          */
         public Firing firingOf(JobRegistry registry, Job job, Consumer<Firing> method, Consumer<String> warnings) {
             turn.calls(job);
             Callee callee = calleeOf(registry, job, method);
             if (late != null) {
                 Firing owed = late.job().equals(job) ? late.firing() : null;
-                return runs.computeIfAbsent(callee, first -> new TaskRun(job, owed, true)).nextCall();
+                return runs.computeIfAbsent(callee, first -> new TaskRun(job, owed, true))
+                        .nextCall();
             }
             callee.lastCalled = tick;
             callee.lastExecution = returned;
@@ -210,10 +211,11 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         private final ActiveTrigger trigger;
         private volatile @Nullable Instant lastCalled;
         private volatile @Nullable Instant passedOver;
- private volatile boolean isCalledRepeatedly;
- /** False while each execution that called the job has thrown, perhaps out of a loop. */
- private volatile boolean hasSeenAllCalls;
- private volatile CompletableFuture<?> lastExecution = CompletableFuture.completedFuture(true);
+        private volatile boolean isCalledRepeatedly;
+        /** False while each execution that called the job has thrown, perhaps out of a loop. */
+        private volatile boolean hasSeenAllCalls;
+
+        private volatile CompletableFuture<?> lastExecution = CompletableFuture.completedFuture(true);
 
         Callee(JobRegistry registry, Job job, Consumer<Firing> method) {
             this.registry = registry;
@@ -222,7 +224,8 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
             this.trigger = new ActiveTrigger(
                     schedule.trigger(),
                     schedule.description().get(),
-                    this::nextAfter, this,
+                    this::nextAfter,
+                    this,
                     schedule.calendar().get());
         }
 

@@ -1,10 +1,10 @@
 package dev.singleinstance.internal.job;
 
-import dev.singleinstance.Lease;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.CatchUp;
 import dev.singleinstance.JobSchedule;
+import dev.singleinstance.Lease;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.scheduling.StoredSchedules;
 import dev.singleinstance.internal.store.memory.MemoryStore;
@@ -229,7 +229,9 @@ class CalendarFleetTest {
             });
             jobs.startRecovery();
             jobs.keys()
-                    .schedule(job.forKey("acme"), JobSchedule.cron(cron, ZoneId.of(zone)).toString())
+                    .schedule(
+                            job.forKey("acme"),
+                            JobSchedule.cron(cron, ZoneId.of(zone)).toString())
                     .join();
             time.advance(0);
             return this;

@@ -77,7 +77,9 @@ final class HourlyFleet {
                             Duration.ofMinutes(10),
                             8,
                             Duration.ofDays(35),
-                            application, true, StoredSchedules::parse));
+                            application,
+                            true,
+                            StoredSchedules::parse));
             job = new TestJob(jobs, jobs.registry().define(settings));
             jobs.registry()
                     .addTrigger(

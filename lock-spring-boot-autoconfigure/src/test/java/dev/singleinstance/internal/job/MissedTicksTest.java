@@ -76,6 +76,4 @@ class MissedTicksTest {
                         .count())
                 .isOne();
     }
-
-    
 }

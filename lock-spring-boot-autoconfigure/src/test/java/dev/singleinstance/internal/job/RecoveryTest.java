@@ -218,7 +218,9 @@ class RecoveryTest {
         Peer a = peer("a");
         Peer b = peer("b");
         a.tick();
-        b.core.jobs().forceRelease("job", store.inspect("job").join().holders().get(0).digest());
+        b.core.jobs()
+                .forceRelease(
+                        "job", store.inspect("job").join().holders().get(0).digest());
         if (aPeerLooksFirst) {
             peer("c");
             time.advance(1000);
@@ -228,7 +230,9 @@ class RecoveryTest {
         time.advance(10 * TTL);
 
         assertThat(events).map(JobRunEvent::outcome).containsExactly(JobRunEvent.Outcome.LOST);
-        assertThat(store.readRecord("job").join().orElseThrow()).contains("outcome=lost").doesNotContain("success=");
+        assertThat(store.readRecord("job").join().orElseThrow())
+                .contains("outcome=lost")
+                .doesNotContain("success=");
         assertThat(started).containsOnlyOnce(hour(0));
     }
 

@@ -48,9 +48,11 @@ class TwoApplicationsTest {
             named("shop").start(job).close();
             assertThatThrownBy(() -> named("mail").start(job))
                     .satisfies(failure -> assertThat(NestedExceptionUtils.getMostSpecificCause(failure))
-                            .hasMessageContainingAll("'cleanup'", "'shop'", "'mail'", "own lock.key-prefix", "'lock:'"));
-            assertThatThrownBy(() -> new TestApp().on(redis).start(job)).hasStackTraceContaining("belongs to application");
- named("mail").with("lock.key-prefix=mail:").start(job).close();
+                            .hasMessageContainingAll(
+                                    "'cleanup'", "'shop'", "'mail'", "own lock.key-prefix", "'lock:'"));
+            assertThatThrownBy(() -> new TestApp().on(redis).start(job))
+                    .hasStackTraceContaining("belongs to application");
+            named("mail").with("lock.key-prefix=mail:").start(job).close();
             named("mail").withVariables("LOCK_KEYPREFIX=lock:").start(job).close();
         }
     }

@@ -52,8 +52,8 @@ class CalendarTriggerTest {
     @Test
     void aTriggerThatResumesIsNotAskedForLaterTicks() {
         Instant resumed = Instant.parse("2027-01-01T00:00:00Z");
-        Schedule schedule = Schedule.cron(new RecordingCronTrigger(
-                CalendarTrigger.of(CronTrigger.resumeLenientExecution("* * * * * *", resumed))
+        Schedule schedule = Schedule.cron(
+                new RecordingCronTrigger(CalendarTrigger.of(CronTrigger.resumeLenientExecution("* * * * * *", resumed))
                         .orElseThrow()));
         assertThat(schedule.nextAfter().apply(resumed.plusSeconds(60))).contains(resumed.plusSeconds(61));
     }

@@ -180,12 +180,13 @@ class RegisteredTaskTest {
         }
 
         ScheduledTask first = schedule(kind, billing::run);
-        awaitOutcomes(Outcome.SUCCEEDED); first.cancel(false);
- ScheduledTask second = schedule(kind, () -> billing.run());
+        awaitOutcomes(Outcome.SUCCEEDED);
+        first.cancel(false);
+        ScheduledTask second = schedule(kind, () -> billing.run());
         awaitOutcomes(Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN);
         app.bean(Jobs.class).setPaused(job(), true).join();
         second.cancel(false);
- ScheduledTask third = schedule(kind, billing::run);
+        ScheduledTask third = schedule(kind, billing::run);
         awaitOutcomes(Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN, Outcome.SKIPPED_PAUSED);
 
         assertThat(app.seen().next(Probe.Visit.class).tick()).isEqualTo(Optional.ofNullable(kind.tick));
@@ -321,7 +322,8 @@ class RegisteredTaskTest {
             others.failsOnce();
         });
 
-        awaitOutcomes(Outcome.FAILED); assertThat(app.seen().soFar()).hasSize(2);
+        awaitOutcomes(Outcome.FAILED);
+        assertThat(app.seen().soFar()).hasSize(2);
     }
 
     static class CallsItself implements SchedulingConfigurer {

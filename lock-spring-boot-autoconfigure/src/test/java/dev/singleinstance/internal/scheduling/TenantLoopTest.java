@@ -1,10 +1,5 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.WithLock;
-import dev.singleinstance.internal.store.LockStore;
-import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -15,7 +10,9 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockLostException;
 import dev.singleinstance.SingleInstance;
+import dev.singleinstance.WithLock;
 import dev.singleinstance.internal.scheduling.RegisteredTaskTest.Tasks;
+import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.Seen;
 import dev.singleinstance.testing.ServerBuild;
@@ -25,10 +22,13 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.scheduling.annotation.Async;
@@ -79,10 +79,12 @@ class TenantLoopTest {
         }
 
         @WithLock(name = "job")
- void export() { seen.add("exported"); }
+        void export() {
+            seen.add("exported");
+        }
 
- @Async
- @SingleInstance(name = "async")
+        @Async
+        @SingleInstance(name = "async")
         void billInBackground() throws InterruptedException {
             seen.add(inside.incrementAndGet());
             Thread.sleep(50);
@@ -112,10 +114,11 @@ class TenantLoopTest {
     }
 
     @ParameterizedTest
- @ValueSource(strings = {"acme", "globex"})
- void aRetryRepeatsTheWholeTask(String failing) {
+    @ValueSource(strings = {"acme", "globex"})
+    void aRetryRepeatsTheWholeTask(String failing) {
         start(app.with("lock.jobs.job.retries=1", "lock.jobs.job.retry-delay=10ms"));
-        calls.body = call -> assertThat(call.attempt() > 1 || !call.tenant().equals(failing)).isTrue();
+        calls.body = call ->
+                assertThat(call.attempt() > 1 || !call.tenant().equals(failing)).isTrue();
         once(loopOf(app));
         awaitOutcomes(Outcome.FAILED, Outcome.SUCCEEDED);
         assertThat(calls.all)
@@ -157,7 +160,8 @@ class TenantLoopTest {
         once(() -> forEachTenant(() -> {
             billing.bill();
             LockStore store = app.bean(LockStore.class);
-            store.evict("job", store.inspect("job").join().holders().get(0).digest()).join();
+            store.evict("job", store.inspect("job").join().holders().get(0).digest())
+                    .join();
             await().until(() -> !lease.get().isHeld());
         }));
         awaitOutcomes(Outcome.LOST);
@@ -202,7 +206,9 @@ class TenantLoopTest {
     @Test
     void aCallThatNeverArrivesFailsTheRunAndFreesTheLock() {
         Billing billing = start(app).bean(Billing.class);
-        once(() -> List.of(billing.billReactively(), billing.billReactively()).get(0).block());
+        once(() -> List.of(billing.billReactively(), billing.billReactively())
+                .get(0)
+                .block());
         awaitOutcomes(Outcome.FAILED);
         assertThat(app.isFree("reactive")).isTrue();
     }
