@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.singleinstance.Lease;
 import dev.singleinstance.internal.Futures;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +26,7 @@ public final class TaskRun {
     private final boolean hasRepeatedBefore;
     private final List<Firing> calls = new ArrayList<>();
     /** The calls that have reached the job, each with the future that its return completes. */
-    private final Map<Firing, CompletableFuture<Boolean>> arrived = new IdentityHashMap<>();
+    private final Map<Firing, CompletableFuture<Boolean>> arrived = new HashMap<>();
 
     private @Nullable CompletableFuture<Optional<Run>> started;
     private CompletableFuture<?> lastTurn = completedFuture(true);
@@ -184,7 +184,7 @@ public final class TaskRun {
 
     private void giveUp(Run own, CompletableFuture<?> turn) {
         synchronized (this) {
-            if (over || !turn.equals(lastTurn)) {
+            if (over || turn != lastTurn) {
                 return;
             }
             over = true;
