@@ -1,7 +1,7 @@
 package dev.singleinstance.benchmarks;
 
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.TestJob;
@@ -47,7 +47,7 @@ interface Guard extends AutoCloseable {
             private void start(TestJob job, Firing firing, Runnable work) {
                 job.start(firing).ifPresent(run -> {
                     work.run();
-                    run.finish(null);
+                    TestJob.finish(run, null);
                 });
             }
 

@@ -1,10 +1,11 @@
 package dev.singleinstance.benchmarks;
 
+import dev.singleinstance.internal.job.record.RunRequest;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.autoconfigure.AutoConfigureLocks;
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.testing.SqlServer;
 import java.time.Instant;
@@ -106,7 +107,7 @@ final class Steps implements AutoCloseable {
         FiringCarrier.carry(
                 billing,
                 ReflectionUtils.findMethod(Billing.class, "bill", Runnable.class),
-                Firing.byOperator(tick),
+                Firing.byOperator(tick, RunRequest.UNCONDITIONAL),
                 () -> billing.bill(() -> IntStream.range(0, accounts).forEach(each)));
         return (System.nanoTime() - start) / 1e6;
     }

@@ -2,7 +2,7 @@ package com.example.outside;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.singleinstance.internal.job.ActiveTriggers;
+import dev.singleinstance.internal.job.schedule.ActiveTriggers;
 import dev.singleinstance.internal.scheduling.StoredSchedules;
 import java.time.Duration;
 import java.time.Instant;

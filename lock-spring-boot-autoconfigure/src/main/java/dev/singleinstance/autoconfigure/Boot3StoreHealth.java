@@ -1,10 +1,13 @@
 package dev.singleinstance.autoconfigure;
 
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
+import java.util.Optional;
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.lease.StoreCalls;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
@@ -19,7 +22,7 @@ import org.springframework.util.ClassUtils;
  * The health indicator for Boot 3.5. Its health types are in another package than Boot 4's, and one build cannot
  * compile against both, so this one is a proxy.
  */
-record Boot3StoreHealth(ObjectProvider<Jobs> jobs, Class<?> healthType) implements InvocationHandler {
+record Boot3StoreHealth(ObjectProvider<JobEngine> jobs, Class<?> healthType) implements InvocationHandler {
 
     static final String INDICATOR = "org.springframework.boot.actuate.health.HealthIndicator";
     private static final String HEALTH = "org.springframework.boot.actuate.health.Health";
@@ -37,8 +40,8 @@ record Boot3StoreHealth(ObjectProvider<Jobs> jobs, Class<?> healthType) implemen
     /** As a finished object, which Spring finds by its type. A bean definition would have to name that type. */
     static void register(String name, ConfigurableListableBeanFactory beans) {
         ClassLoader loader = beans.getBeanClassLoader();
-        var handler =
-                new Boot3StoreHealth(beans.getBeanProvider(Jobs.class), ClassUtils.resolveClassName(HEALTH, loader));
+        var handler = new Boot3StoreHealth(
+                beans.getBeanProvider(JobEngine.class), ClassUtils.resolveClassName(HEALTH, loader));
         Class<?>[] types = {ClassUtils.resolveClassName(INDICATOR, loader)};
         beans.registerSingleton(name, Proxy.newProxyInstance(loader, types, handler));
     }
@@ -60,9 +63,7 @@ record Boot3StoreHealth(ObjectProvider<Jobs> jobs, Class<?> healthType) implemen
         Optional<String> illness = jobs.getObject().illness();
         Object builder = healthType.getMethod(illness.isEmpty() ? "up" : "down").invoke(null);
         if (illness.isPresent()) {
-            builder.getClass()
-                    .getMethod("withDetail", String.class, Object.class)
-                    .invoke(builder, "error", illness.get());
+            builder.getClass().getMethod("withDetail", String.class, Object.class).invoke(builder, "error", illness.get());
         }
         return builder.getClass().getMethod("build").invoke(builder);
     }

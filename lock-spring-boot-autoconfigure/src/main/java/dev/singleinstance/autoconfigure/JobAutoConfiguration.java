@@ -1,5 +1,8 @@
 package dev.singleinstance.autoconfigure;
 
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.support.CompositeTaskDecorator;
+import org.springframework.boot.context.properties.bind.Binder;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
@@ -19,12 +22,11 @@ import dev.singleinstance.internal.aspect.StartupChecks;
 import dev.singleinstance.internal.aspect.TaskCalls;
 import dev.singleinstance.internal.aspect.ThreadLockContext;
 import dev.singleinstance.internal.aspect.WithLockAspect;
-import dev.singleinstance.internal.job.FleetSettings;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.rules.FleetSettings;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.EventRelay;
-import dev.singleinstance.internal.scheduling.LateStarts;
 import dev.singleinstance.internal.scheduling.ProcessorSwap;
 import dev.singleinstance.internal.scheduling.StoredSchedules;
 import io.micrometer.observation.ObservationRegistry;
@@ -36,7 +38,6 @@ import org.springframework.beans.factory.config.EmbeddedValueResolver;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
@@ -73,13 +74,13 @@ public final class JobAutoConfiguration {
     /** Eager under lazy initialisation too, so that a bad property stops start-up and not the first tick. */
     @Bean
     @Lazy(false)
-    Jobs lockJobs(
+    JobEngine lockJobs(
             LeaseManager leases,
             StoreCalls calls,
             Timekeeper time,
             LockProperties properties,
             ApplicationContext context) {
-        Jobs jobs = new Jobs(
+        JobEngine jobs = new JobEngine(
                 leases,
                 calls,
                 time,
@@ -91,23 +92,16 @@ public final class JobAutoConfiguration {
                         properties.steps().retentionTime(),
                         context.getEnvironment()
                                 // What Boot calls an application without a name.
-                                .getProperty("spring.application.name", "application")
-                                .strip(),
-                        !Binder.get(context.getEnvironment())
-                                .bind("lock.key-prefix", String.class)
-                                .isBound(),
-                        StoredSchedules::parse));
+ .getProperty("spring.application.name", "application")
+                                .strip(), !Binder.get(context.getEnvironment()).bind("lock.key-prefix", String.class).isBound(), StoredSchedules::parse));
         jobs.registry().addListener(new EventRelay(context, time));
         return jobs;
     }
 
-    @Bean
-    LateStarts lockLateStarts(Timekeeper time) {
-        return new LateStarts(time);
-    }
+    
 
     @Bean
-    JobLifecycle lockJobLifecycle(Jobs jobs, LockProperties properties, Timekeeper time, ApplicationContext context) {
+    JobLifecycle lockJobLifecycle(JobEngine jobs, LockProperties properties, Timekeeper time, ApplicationContext context) {
         return new JobLifecycle(
                 jobs,
                 LockProperties.setting("shutdown-timeout", properties.shutdownTimeout())
@@ -120,19 +114,18 @@ public final class JobAutoConfiguration {
     JobMethods lockJobMethods(
             Environment environment,
             LockProperties properties,
-            ObjectProvider<Jobs> jobs,
-            ObjectProvider<Timekeeper> time) {
-        return new JobMethods(
+            ObjectProvider<JobEngine> jobs,
+            ObjectProvider<Timekeeper> time, ObjectProvider<TaskDecorator> decorators) { return new JobMethods(
                 environment,
                 new JobOverrides(properties.jobs()),
                 SingletonSupplier.of(jobs::getObject),
-                SingletonSupplier.of(time::getObject));
+                SingletonSupplier.of(time::getObject), SingletonSupplier.of(() -> new CompositeTaskDecorator(decorators.orderedStream().toList())));
     }
 
     @Bean
     ManualRuns lockManualRuns(
             JobMethods methods,
-            Jobs jobs,
+            JobEngine jobs,
             Timekeeper time,
             ConfigurableListableBeanFactory beans,
             LockProperties properties) {
@@ -146,7 +139,7 @@ public final class JobAutoConfiguration {
 
     @Bean
     JobScheduler singleInstanceJobScheduler(
-            Jobs jobs, ManualRuns runs, StartupChecks checks, Timekeeper time, LockProperties properties) {
+            JobEngine jobs, ManualRuns runs, StartupChecks checks, Timekeeper time, LockProperties properties) {
         return new JobHandles(jobs, runs, checks, time, properties.steps().retentionTime());
     }
 

@@ -1,7 +1,7 @@
 package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -17,7 +17,7 @@ import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
 /** Lets running jobs finish when the context stops. The store stays open until the beans are destroyed. */
 final class JobLifecycle implements SmartLifecycle, ApplicationListener<ContextRefreshedEvent> {
 
-    private final Jobs jobs;
+    private final JobEngine jobs;
     private final Duration timeout;
     private final Timekeeper time;
     private final ApplicationContext context;
@@ -25,7 +25,7 @@ final class JobLifecycle implements SmartLifecycle, ApplicationListener<ContextR
     private volatile @Nullable Long closedAt;
     private boolean drained;
 
-    JobLifecycle(Jobs jobs, Duration timeout, Timekeeper time, ApplicationContext context) {
+    JobLifecycle(JobEngine jobs, Duration timeout, Timekeeper time, ApplicationContext context) {
         this.jobs = jobs;
         this.timeout = timeout;
         this.time = time;

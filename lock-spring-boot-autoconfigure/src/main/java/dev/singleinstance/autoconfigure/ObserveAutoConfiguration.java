@@ -2,7 +2,7 @@ package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.ManualRuns;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.Dashboard;
@@ -41,14 +41,14 @@ import org.springframework.web.filter.reactive.ServerWebExchangeContextFilter;
 
 /** The history of jobs; and trace ids, meters, endpoints and health, each where its library is present. */
 @AutoConfiguration(after = JobAutoConfiguration.class)
-@ConditionalOnBean(Jobs.class)
+@ConditionalOnBean(JobEngine.class)
 public final class ObserveAutoConfiguration {
 
     private static final String HEALTH_BEAN = "lockStoreHealthIndicator";
 
     @Bean
     @Lazy(false)
-    HistoryWriter lockHistoryWriter(Jobs jobs, StoreCalls calls, Timekeeper time, LockProperties properties) {
+    HistoryWriter lockHistoryWriter(JobEngine jobs, StoreCalls calls, Timekeeper time, LockProperties properties) {
         HistoryWriter writer = new HistoryWriter(
                 calls, time, properties.history().size(), properties.history().includeMessage());
         jobs.registry().addListener(writer);
@@ -74,7 +74,7 @@ public final class ObserveAutoConfiguration {
         @Bean
         @Lazy(false)
         SmartInitializingSingleton lockMeters(
-                ObjectProvider<MeterRegistry> registries, Jobs jobs, LeaseManager leases) {
+                ObjectProvider<MeterRegistry> registries, JobEngine jobs, LeaseManager leases) {
             return () -> registries.ifUnique(registry -> {
                 jobs.registry().addListener(new JobMeters(registry));
                 leases.setListener(new LockMeters(registry, leases));
@@ -96,7 +96,7 @@ public final class ObserveAutoConfiguration {
         @Bean
         @ConditionalOnAvailableEndpoint
         JobsEndpoint singleInstanceEndpoint(
-                Jobs jobs,
+                JobEngine jobs,
                 ManualRuns runs,
                 LeaseManager leases,
                 StoreCalls calls,
@@ -113,7 +113,7 @@ public final class ObserveAutoConfiguration {
 
         @Bean
         @ConditionalOnAvailableEndpoint
-        LocksEndpoint singleInstanceLocksEndpoint(Jobs jobs, StoreCalls calls, Timekeeper time) {
+        LocksEndpoint singleInstanceLocksEndpoint(JobEngine jobs, StoreCalls calls, Timekeeper time) {
             return new LocksEndpoint(jobs, calls, time);
         }
 
@@ -159,8 +159,7 @@ public final class ObserveAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean(name = HEALTH_BEAN)
         @ConditionalOnEnabledHealthIndicator("lockstore")
-        StoreHealth lockStoreHealthIndicator(Jobs jobs) {
-            return new StoreHealth(jobs);
+        StoreHealth lockStoreHealthIndicator(JobEngine jobs) { return new StoreHealth(jobs);
         }
     }
 

@@ -5,7 +5,7 @@ import static dev.singleinstance.internal.Text.quote;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.steps.JdbcSteps;
 import java.lang.reflect.Method;
 import java.util.Objects;
@@ -33,7 +33,7 @@ import org.springframework.util.ReflectionUtils;
             "org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfiguration"
         })
 @ConditionalOnClass(name = "org.springframework.jdbc.core.JdbcTemplate")
-@ConditionalOnBean({Jobs.class, DataSource.class, PlatformTransactionManager.class})
+@ConditionalOnBean({JobEngine.class, DataSource.class, PlatformTransactionManager.class})
 public final class StepsAutoConfiguration {
 
     private static final BeanChoice MANAGER = new BeanChoice(

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal;
 
+import java.util.concurrent.Executor;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -12,13 +13,25 @@ public final class Alarm {
     private record Ring(long at) {}
 
     private final Timekeeper time;
-    private final Runnable task;
+    private final Executor executor;
+ private final Runnable task;
     private final AtomicReference<@Nullable Ring> ringsAt = new AtomicReference<>();
 
     /** The task runs on the watchdog's thread, and must never block. */
-    public Alarm(Timekeeper time, Runnable task) {
-        this.time = time;
+    public Alarm(Timekeeper time, Runnable task) { this(time, Runnable::run, task); }
+
+ public Alarm(Timekeeper time, Executor executor, Runnable task) { this.time = time; this.executor = executor;
         this.task = task;
+    }
+
+    /** A task that fails has not asked for its next deadline, so it is run again shortly. */
+    private void runTask() {
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            ringBy(time.nanoTime() + Duration.ofMillis(250).toNanos());
+            throw e;
+        }
     }
 
     public void ringBy(long nanoTime) {
@@ -27,7 +40,7 @@ public final class Alarm {
             if (ringsAt.compareAndSet(planned, next)) {
                 time.schedule(Duration.ofNanos(Math.max(0, nanoTime - time.nanoTime())), () -> {
                     if (ringsAt.compareAndSet(next, null)) {
-                        task.run();
+                        executor.execute(this::runTask);
                     }
                 });
                 return;

@@ -5,11 +5,11 @@ import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.JobSettings;
-import dev.singleinstance.internal.job.Jobs;
-import dev.singleinstance.internal.job.Run;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.internal.job.run.Run;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
 import dev.singleinstance.testing.TestApp;
@@ -118,14 +118,14 @@ class ShutdownTest {
     void aJobFinishesUnderItsLeaseAndNoNewTickIsTaken() {
         TestApp app = startLongJob("spring.lifecycle.timeout-per-shutdown-phase=100ms");
         Work work = app.bean(Work.class);
-        Jobs jobs = app.bean(Jobs.class);
+        JobEngine jobs = app.bean(JobEngine.class);
         TestJob other = new TestJob(
                 jobs, jobs.registry().define(new JobSettings(LockRequest.exclusive("other"), true, 0, Duration.ZERO)));
         CompletableFuture<Boolean> tickTaken = new CompletableFuture<>();
         work.context.addApplicationListener(event -> {
             if (event instanceof ContextClosedEvent) {
                 Optional<Run> run = other.start(new Firing(Trigger.CRON, Instant.now()));
-                run.ifPresent(started -> started.finish(null));
+                run.ifPresent(started -> TestJob.finish(started, null));
                 tickTaken.complete(run.isPresent());
             }
         });

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.entry;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore.Due;
-import dev.singleinstance.internal.store.PartStore.Listing;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore.Due;
+import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.internal.store.QueueResult;
 import java.time.Duration;
 import java.time.Instant;
@@ -54,17 +54,17 @@ interface PartClauses extends TwoInstances {
         return new Listing(Optional.of(at(seconds)), true, false);
     }
 
-    private boolean write(Part part, String expected, String next, Listing listing) {
-        return first().store().writePart(part, expected, next, listing, true).join();
+    private boolean write(JobId part, String expected, String next, Listing listing) {
+        return first().store().writeMember(part, expected, next, listing, true).join();
     }
 
-    private void add(Part part, int dueSeconds) {
-        assertThat(write(part, null, "of " + part.id(), dueAt(dueSeconds))).isTrue();
+    private void add(JobId part, int dueSeconds) {
+        assertThat(write(part, null, "of " + part.member(), dueAt(dueSeconds))).isTrue();
     }
 
     private Due take(String job, int now, int limit, int until) {
         return second().store()
-                .takeDue(job, Part.Kind.KEY, at(now), limit, at(until))
+                .takeDue(job, JobId.Kind.KEY, at(now), limit, at(until))
                 .join();
     }
 
@@ -72,22 +72,22 @@ interface PartClauses extends TwoInstances {
         return second().store().listKeys(job, failing, "", 100).join();
     }
 
-    private Optional<String> recordOf(Part part) {
+    private Optional<String> recordOf(JobId part) {
         return second().store().readRecord(part.name()).join();
     }
 
-    private List<String> historyOf(Part part) {
+    private List<String> historyOf(JobId part) {
         return second().store().readHistory(part.name(), 10).join().orElseThrow();
     }
 
-    private void note(Part part, int keep, String entry) {
+    private void note(JobId part, int keep, String entry) {
         assertThat(first().store().appendHistory(part.name(), entry, keep).join())
                 .isTrue();
     }
 
     @Clause
     default void aPartChangesOnlyByCompareAndSet() {
-        Part part = Part.key(freshName(), "acme");
+        JobId part = JobId.key(freshName(), "acme");
         Listing refused = new Listing(Optional.of(at(9)), false, true);
         assertThat(write(part, "absent", "one", refused)).isFalse();
         assertThat(write(part, "", "one", refused)).isFalse();
@@ -95,7 +95,7 @@ interface PartClauses extends TwoInstances {
         assertThat(write(part, null, "é one", dueAt(1))).isTrue();
         assertThat(write(part, null, "two", refused)).isFalse();
         assertThat(write(part, "stale", "two", refused)).isFalse();
-        assertThat(first().store().deletePart(part, "stale").join()).isFalse();
+        assertThat(first().store().deleteMember(part, "stale").join()).isFalse();
 
         assertThat(recordOf(part)).contains("é one");
         assertThat(take(part.job(), 0, 0, 0).next()).contains(at(1));
@@ -107,7 +107,7 @@ interface PartClauses extends TwoInstances {
 
     @Clause
     default void aPartsListingReplacesTheOneBefore() {
-        Part part = Part.key(freshName(), "acme");
+        JobId part = JobId.key(freshName(), "acme");
         add(part, 1);
         Instant last = Instant.parse("9999-12-31T23:59:59.999Z");
 
@@ -127,7 +127,7 @@ interface PartClauses extends TwoInstances {
     @Clause
     default void partsAreTakenLongestDueFirstAndComeBack() {
         String job = freshName();
-        Map.of("a", 3, "b", 1, "c", 2, "d", 50).forEach((key, due) -> add(Part.key(job, key), due));
+        Map.of("a", 3, "b", 1, "c", 2, "d", 50).forEach((key, due) -> add(JobId.key(job, key), due));
         assertThat(take(job, 3, 0, 10)).isEqualTo(new Due(Map.of(), Optional.of(at(1))));
 
         Due two = take(job, 3, 2, 10);
@@ -137,7 +137,7 @@ interface PartClauses extends TwoInstances {
         assertThat(take(job, 3, 5, 11)).isEqualTo(new Due(Map.of("a", "of a"), Optional.of(at(10))));
         assertThat(take(job, 9, 5, 20).records()).isEmpty();
 
-        assertThat(write(Part.key(job, "b"), "of b", "ran", dueAt(40))).isTrue();
+        assertThat(write(JobId.key(job, "b"), "of b", "ran", dueAt(40))).isTrue();
 
         assertThat(take(job, 11, 5, 60)).isEqualTo(new Due(Map.of("c", "of c", "a", "of a"), Optional.of(at(40))));
     }
@@ -146,13 +146,13 @@ interface PartClauses extends TwoInstances {
     default void noPartGoesToTwoTakers() {
         String job = freshName();
         List<String> keys = IntStream.range(0, 150).mapToObj(Integer::toString).toList();
-        keys.forEach(key -> add(Part.key(job, key), 0));
+        keys.forEach(key -> add(JobId.key(job, key), 0));
         List<String> taken = new ArrayList<>();
 
         while (take(job, 0, 0, 0).next().equals(Optional.of(NOON))) {
             IntStream.of(200, 7, 200, 20)
                     .mapToObj(limit ->
-                            (limit == 200 ? first() : second()).store().takeDue(job, Part.Kind.KEY, NOON, limit, at(1)))
+                            (limit == 200 ? first() : second()).store().takeDue(job, JobId.Kind.KEY, NOON, limit, at(1)))
                     .toList()
                     .forEach(due -> taken.addAll(due.join().records().keySet()));
         }
@@ -162,22 +162,22 @@ interface PartClauses extends TwoInstances {
 
     @Clause
     default void takingAPartFailsNoWriteOfIt() {
-        Part part = Part.key(freshName(), "acme");
+        JobId part = JobId.key(freshName(), "acme");
         write(part, null, "0", dueAt(0));
 
         for (int i = 0; i < 30; i++) {
-            var taking = second().store().takeDue(part.job(), Part.Kind.KEY, at(100), 1, at(i + 50));
+            var taking = second().store().takeDue(part.job(), JobId.Kind.KEY, at(100), 1, at(i + 50));
             assertThat(write(part, "" + i, "" + (i + 1), dueAt(i))).isTrue();
             taking.join();
         }
 
-        assertThat(first().store().deletePart(part, "30").join()).isTrue();
+        assertThat(first().store().deleteMember(part, "30").join()).isTrue();
         assertThat(take(part.job(), 0, 0, 0).next()).isEmpty();
     }
 
     @Clause
     default void aPartHasAHistoryOnlyWhileItHasARecord() {
-        Part part = Part.key(freshName(), "acme");
+        JobId part = JobId.key(freshName(), "acme");
         note(part, 2, "too early");
         write(part, null, "text", new Listing(Optional.of(NOON), true, true));
         assertThat(historyOf(part)).isEmpty();
@@ -186,7 +186,7 @@ interface PartClauses extends TwoInstances {
         note(part, 1, "alone");
         assertThat(historyOf(part)).containsExactly("alone");
 
-        assertThat(first().store().deletePart(part, "text").join()).isTrue();
+        assertThat(first().store().deleteMember(part, "text").join()).isTrue();
         note(part, 2, "too late");
 
         assertThat(recordOf(part)).isEmpty();
@@ -200,24 +200,24 @@ interface PartClauses extends TwoInstances {
     default void partsWithOddKeysStayApartAndArePagedInByteOrder() {
         String job = freshName() + "/{%}" + "é".repeat(460);
         for (String key : ODD_KEYS) {
-            add(Part.key(job, key), 0);
-            note(Part.key(job, key), 5, key);
+            add(JobId.key(job, key), 0);
+            note(JobId.key(job, key), 5, key);
         }
-        write(Part.shard(job, 0), null, "a shard", new Listing(Optional.of(NOON), false, false));
+        write(JobId.shard(job, 0), null, "a shard", new Listing(Optional.of(NOON), false, false));
 
         assertThat(keys(job, false)).isEqualTo(ODD_KEYS);
         for (int i = 0; i < ODD_KEYS.size(); i++) {
-            Part part = Part.key(job, ODD_KEYS.get(i));
-            assertThat(second().store().listKeys(job, false, part.id(), 2).join())
+            JobId part = JobId.key(job, ODD_KEYS.get(i));
+            assertThat(second().store().listKeys(job, false, part.member(), 2).join())
                     .isEqualTo(ODD_KEYS.stream().skip(i).limit(2).toList());
-            assertThat(recordOf(part)).contains("of " + part.id());
-            assertThat(historyOf(part)).containsExactly(part.id());
+            assertThat(recordOf(part)).contains("of " + part.member());
+            assertThat(historyOf(part)).containsExactly(part.member());
             assertThat(first().store().isSilent(part.name())).isFalse();
         }
         assertThat(second().store().listKeys(job, false, "", 0).join()).isEmpty();
         assertThat(take(job, 0, 100, 1).records()).containsOnlyKeys(ODD_KEYS);
         assertThat(first().store()
-                        .takeDue(job, Part.Kind.SHARD, NOON, 100, at(1))
+                        .takeDue(job, JobId.Kind.SHARD, NOON, 100, at(1))
                         .join()
                         .records())
                 .containsExactly(entry("0", "a shard"));
@@ -230,9 +230,9 @@ interface PartClauses extends TwoInstances {
         String job = freshName();
         LockStore store = first().store();
         List<String> names = new ArrayList<>(
-                List.of(job, Part.shard(job, 0).name(), Part.key(job + "a", "a").name()));
+                List.of(job, JobId.shard(job, 0).name(), JobId.key(job + "a", "a").name()));
         Stream.of("?ka", ":key:a", "%3Akey%3Aa", "/a").forEach(end -> names.add(job + end));
-        ODD_KEYS.forEach(key -> names.add(Part.key(job, key).name()));
+        ODD_KEYS.forEach(key -> names.add(JobId.key(job, key).name()));
         Function<String, Claim> claimOn =
                 name -> new Claim(name, LockRequest.exclusive(job), Duration.ofSeconds(30), "test");
         List<Claim> claims = names.stream().map(claimOn).toList();
@@ -242,7 +242,7 @@ interface PartClauses extends TwoInstances {
         assertThat(second().store().lockNames(10_000).join().names())
                 .filteredOn(name -> name.startsWith(job))
                 .containsExactlyInAnyOrderElementsOf(names);
-        Claim held = claims.get(names.indexOf(Part.key(job, "{a}").name()));
+        Claim held = claims.get(names.indexOf(JobId.key(job, "{a}").name()));
         Claim waiter = claimOn.apply(held.name());
         assertThat(queue(second(), waiter)).isEqualTo(QueueResult.WAITING);
         assertThat(store.fence(held).join()).isPresent();

@@ -1,9 +1,10 @@
 package dev.singleinstance.contract;
 
+import dev.singleinstance.testing.TestJob;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.LockStore;
 import java.time.Instant;
 import java.util.List;
@@ -33,13 +34,13 @@ interface RecordClauses extends TwoInstances {
         Instant tick = Instant.now();
         Function<Instant, Firing> at = instant -> new Firing(Trigger.CRON, instant);
 
-        first().job(job, 30_000).start(at.apply(tick)).orElseThrow().finish(null);
+        TestJob.finish(first().job(job, 30_000).start(at.apply(tick)).orElseThrow(), null);
 
         assertThat(second().job(job, 30_000).start(at.apply(tick))).isEmpty();
-        second().job(job, 30_000)
+        TestJob.finish(second().job(job, 30_000)
                 .start(at.apply(tick.plusSeconds(1)))
                 .orElseThrow()
-                .finish(null);
+                , null);
     }
 
     @Clause

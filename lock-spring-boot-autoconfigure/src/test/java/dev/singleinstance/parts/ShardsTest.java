@@ -11,7 +11,7 @@ import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.parts.Fleet.Billing;
 import dev.singleinstance.parts.Fleet.Call;
 import dev.singleinstance.testing.TestApp;
@@ -42,7 +42,7 @@ class ShardsTest {
     }
 
     private static Optional<Instant> lastSuccess(TestApp app) {
-        return app.bean(Jobs.class).recordOf("billing").join().lastSuccess();
+        return app.bean(JobEngine.class).recordOf("billing").join().lastSuccess();
     }
 
     @ParameterizedTest

@@ -1,9 +1,10 @@
 package dev.singleinstance.steps;
 
+import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.autoconfigure.StepsAutoConfiguration;
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.testing.TestApp;
 import java.time.Instant;
@@ -80,7 +81,7 @@ final class Billing implements AutoCloseable {
         FiringCarrier.carry(
                 proxy,
                 ReflectionUtils.findMethod(Methods.class, method, Runnable.class),
-                Firing.byOperator(tick),
+                Firing.byOperator(tick, RunRequest.UNCONDITIONAL),
                 () -> {
                     if (method.equals("bill")) {
                         proxy.bill(body);

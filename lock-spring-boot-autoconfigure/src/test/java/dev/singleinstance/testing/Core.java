@@ -6,9 +6,9 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.FleetSettings;
-import dev.singleinstance.internal.job.JobSettings;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.rules.FleetSettings;
+import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.scheduling.StoredSchedules;
@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.UUID;
 
 /** One instance's layers below Spring. */
-public record Core(LockStore store, LeaseManager leases, Jobs jobs) implements AutoCloseable {
+public record Core(LockStore store, LeaseManager leases, JobEngine jobs) implements AutoCloseable {
 
     private static final Duration MAX_SKEW = Duration.ofMinutes(10);
 
@@ -28,7 +28,7 @@ public record Core(LockStore store, LeaseManager leases, Jobs jobs) implements A
         return new Core(
                 store,
                 leases,
-                new Jobs(
+                new JobEngine(
                         leases,
                         calls,
                         time,

@@ -2,7 +2,7 @@ package dev.singleinstance.testing;
 
 import dev.singleinstance.autoconfigure.JobAutoConfiguration;
 import dev.singleinstance.autoconfigure.LockAutoConfiguration;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.store.LockStore;
 import java.util.List;
@@ -68,7 +68,7 @@ public final class Cores implements AutoCloseable {
         context.refresh();
         contexts.add(context);
         return new Core(
-                context.getBean(LockStore.class), context.getBean(LeaseManager.class), context.getBean(Jobs.class));
+                context.getBean(LockStore.class), context.getBean(LeaseManager.class), context.getBean(JobEngine.class));
     }
 
     @Override

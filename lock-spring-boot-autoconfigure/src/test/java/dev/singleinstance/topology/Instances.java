@@ -1,8 +1,9 @@
 package dev.singleinstance.topology;
 
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Run;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.testing.TestJob;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Run;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.RedisServer;
 import java.time.Instant;
@@ -16,7 +17,7 @@ final class Instances {
     /** Whether the instance ran the tick. Its lock is free again afterwards, so only the record can stop a repeat. */
     static boolean runs(Core instance, String job, Instant tick) {
         Optional<Run> run = instance.job(job, 30_000).start(new Firing(Trigger.CRON, tick));
-        run.ifPresent(started -> started.finish(null));
+        run.ifPresent(started -> TestJob.finish(started, null));
         return run.isPresent();
     }
 

@@ -9,8 +9,8 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisCluster;
@@ -94,11 +94,11 @@ class SlotMigrationTest {
             String records = "lock:{lock:" + NAME + "}:keys";
             LockStore store = cores.with(cluster.properties()).warmedUp().store();
             Instant now = Instant.now();
-            store.writePart(
-                            Part.key(NAME, "a"),
+            store.writeMember(
+                            JobId.key(NAME, "a"),
                             null,
                             "text",
-                            new PartStore.Listing(Optional.of(now), false, false),
+                            new MemberStore.Listing(Optional.of(now), false, false),
                             true)
                     .join();
             target.commands().clusterSetSlotImporting(SLOT, source.commands().clusterMyId());
@@ -106,14 +106,14 @@ class SlotMigrationTest {
             move(records + ":due", source, target);
 
             assertThatThrownBy(() ->
-                            store.takeDue(NAME, Part.Kind.KEY, now, 5, now).join())
+                            store.takeDue(NAME, JobId.Kind.KEY, now, 5, now).join())
                     .hasMessageContaining("TRYAGAIN");
             assertThat(refusals(source) + refusals(target)).as("attempts").isGreaterThan(1);
 
             move(records, source, target);
             target.commands().clusterSetSlotNode(SLOT, targetId);
             source.commands().clusterSetSlotNode(SLOT, targetId);
-            assertThat(store.takeDue(NAME, Part.Kind.KEY, now, 5, now).join().records())
+            assertThat(store.takeDue(NAME, JobId.Kind.KEY, now, 5, now).join().records())
                     .containsOnlyKeys("a");
         }
     }

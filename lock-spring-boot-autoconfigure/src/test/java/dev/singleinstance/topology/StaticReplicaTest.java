@@ -4,7 +4,7 @@ import static dev.singleinstance.topology.Instances.runs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.Lease;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.testing.Core;
@@ -28,7 +28,7 @@ class StaticReplicaTest {
                     .with(Instances.listing(replica, primary), "spring.data.redis.lettuce.read-from=replica-preferred")
                     .start();
             Core instance =
-                    new Core(app.bean(LockStore.class), app.bean(LeaseManager.class), app.bean(Jobs.class)).warmedUp();
+                    new Core(app.bean(LockStore.class), app.bean(LeaseManager.class), app.bean(JobEngine.class)).warmedUp();
 
             try (Lease lease = instance.tryLock("report", 30_000).orElseThrow()) {
                 assertThat(primary.commands().get("lock:" + lease.name())).isNotNull();

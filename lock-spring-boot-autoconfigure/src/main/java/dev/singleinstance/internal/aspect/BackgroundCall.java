@@ -1,13 +1,15 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.internal.store.JobId;
+import org.springframework.core.task.TaskDecorator;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Job;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Job;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.internal.scheduling.ReactiveFiring;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
@@ -39,19 +41,19 @@ final class BackgroundCall {
         static final Cleaner CALLS = Cleaner.create();
     }
 
-    private final Job job;
+    private final JobId job;
     private final Timekeeper time;
     private final CompletableFuture<JobRunEvent> result = new CompletableFuture<>();
 
     // The firing is not a field, since that would keep it from being collected.
-    private BackgroundCall(Job job, Timekeeper time) {
+    private BackgroundCall(JobId job, Timekeeper time) {
         this.job = job;
         this.time = time;
     }
 
     /** Completes on a background thread too. */
     static CompletableFuture<JobRunEvent> start(
-            Job job, JobMethods.Declaration declaration, Firing firing, Timekeeper time) {
+            JobId job, JobMethods.Declaration declaration, Firing firing, Timekeeper time) {
         BackgroundCall call = new BackgroundCall(job, time);
         var unused = firing.result().thenAcceptAsync(call.result::complete, time::offload);
         time.offload(() -> call.run(declaration, firing));
@@ -60,9 +62,7 @@ final class BackgroundCall {
 
     /** For a worker, which has its thread already. It may complete on the store's. */
     static CompletableFuture<JobRunEvent> onThisThread(
-            Job job, JobMethods.Declaration declaration, Firing firing, Timekeeper time) {
-        BackgroundCall call = new BackgroundCall(job, time);
-        call.run(declaration, firing);
+            JobId job, JobMethods.Declaration declaration, Firing firing, Timekeeper time, TaskDecorator decorator) { BackgroundCall call = new BackgroundCall(job, time); decorator.decorate(() -> call.run(declaration, firing)).run();
         var unused = firing.result().thenAccept(call.result::complete);
         return call.result;
     }

@@ -2,7 +2,7 @@ package dev.singleinstance.internal.aspect;
 
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockContext;
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import io.micrometer.observation.Observation;
 import java.time.Instant;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.singleinstance.internal.aspect;
 
-import dev.singleinstance.internal.job.Run;
+import dev.singleinstance.internal.job.run.Run;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -1,5 +1,8 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.job.rules.JobState;
+import dev.singleinstance.internal.job.rules.KeyRules;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 
@@ -9,9 +12,9 @@ import dev.singleinstance.JobSchedule;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.Jobs;
-import dev.singleinstance.internal.job.RunRequest;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.scheduling.StoredSchedules;
 import java.time.Duration;
 import java.time.Instant;
@@ -27,13 +30,13 @@ public final class JobHandles implements JobScheduler {
 
     private static final int PAGE = 1000;
 
-    private final Jobs jobs;
+    private final JobEngine jobs;
     private final ManualRuns runs;
     private final StartupChecks checks;
     private final Timekeeper time;
     private final Duration retention;
 
-    public JobHandles(Jobs jobs, ManualRuns runs, StartupChecks checks, Timekeeper time, Duration retention) {
+    public JobHandles(JobEngine jobs, ManualRuns runs, StartupChecks checks, Timekeeper time, Duration retention) {
         this.jobs = jobs;
         this.runs = runs;
         this.checks = checks;
@@ -59,13 +62,13 @@ public final class JobHandles implements JobScheduler {
 
     @Override
     public Optional<JobSchedule> scheduleOf(String job, String key) {
-        Job part = keyed(job).forKey(key);
-        return jobs.keys().scheduleIn(part, Futures.await(jobs.recordOf(part))).flatMap(StoredSchedules::ofKey);
+        JobState state = Futures.await(jobs.inspect(keyed(job).forKey(key))).state();
+ return new KeyRules(state, state.record()).schedule().flatMap(StoredSchedules::ofKey);
     }
 
     @Override
     public Stream<String> keys(String job) {
-        Job keyed = keyed(job);
+        JobId keyed = keyed(job);
         Function<String, List<String>> pageFrom =
                 from -> Futures.await(jobs.keys().page(keyed, false, from, PAGE + 1));
         // Each page ends with the first key of the next.
@@ -89,27 +92,24 @@ public final class JobHandles implements JobScheduler {
                         + ". A job exists once its bean does. So far there are: "
                         + jobs.registry().all().stream()
                                 .map(job -> quote(job.name()))
-                                .toList())));
-    }
+                                .toList())).id()); }
 
-    private Job keyed(String name) {
+ private JobId keyed(String name) {
         if (jobs.registry().find(name).isEmpty()) {
             checks.defineKeyedJobsEarly();
         }
-        return Futures.await(jobs.keys().find(name))
-                .orElseThrow(() -> new IllegalArgumentException("There is no keyed job " + quote(name)
+        if (!Futures.await(jobs.keys().isKeyed(name))) { throw new IllegalArgumentException("There is no keyed job " + quote(name)
                         + ": that is a @SingleInstance method whose parameter has @JobKey. This instance has: "
                         + jobs.registry().all().stream()
                                 .filter(job -> job.settings().keyed())
                                 .map(job -> quote(job.name()))
-                                .toList()));
-    }
+                                .toList()); } return JobId.of(name); }
 
-    private final class Handle implements JobHandle {
+ private final class Handle implements JobHandle {
 
-        private final Job job;
+        private final JobId job;
 
-        Handle(Job job) {
+ Handle(JobId job) {
             this.job = job;
         }
 
@@ -125,7 +125,7 @@ public final class JobHandles implements JobScheduler {
 
         @Override
         public boolean isPaused() {
-            return Futures.await(jobs.recordOf(job)).isPaused();
+            return Futures.await(jobs.inspect(job)).state().isPaused();
         }
 
         @Override
@@ -145,8 +145,7 @@ public final class JobHandles implements JobScheduler {
                                     "The method of job " + quote(job.name())
                                             + (job.key().isPresent()
                                                     ? " is not on this instance, so it cannot be run from here."
-                                                    : job.settings().keyed()
-                                                            ? " takes a key. Run one with JobScheduler.job(name, key)."
+                                                    : jobs.registry().jobOf(job).settings().keyed() ? " takes a key. Run one with JobScheduler.job(name, key)."
                                                             : " takes arguments, so it cannot be run by its name. Call the method on its bean.")))
                     .result();
         }

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.internal.store.JobId;
+import org.springframework.core.task.TaskDecorator;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.CatchUp;
@@ -7,12 +9,12 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.JobRegistry;
-import dev.singleinstance.internal.job.JobSettings;
-import dev.singleinstance.internal.job.Jobs;
-import dev.singleinstance.internal.job.Run;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobRegistry;
+import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.scheduling.JobLookup;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import java.lang.reflect.Method;
@@ -41,12 +43,14 @@ public final class JobMethods implements JobLookup {
 
     private final Environment environment;
     private final JobOverrides overrides;
-    private final Supplier<Jobs> jobs;
+    private final Supplier<JobEngine> jobs;
     private final Supplier<Timekeeper> time;
+ private final Supplier<TaskDecorator> decorator;
     private final Map<GuardedMethod, Job> byMethod = new ConcurrentHashMap<>();
     private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
 
-    public JobMethods(Environment environment, JobOverrides overrides, Supplier<Jobs> jobs, Supplier<Timekeeper> time) {
+    /** @param decorator goes around each run on a worker, as Boot puts it around each task on the scheduler */
+ public JobMethods(Environment environment, JobOverrides overrides, Supplier<JobEngine> jobs, Supplier<Timekeeper> time, Supplier<TaskDecorator> decorator) { this.decorator = decorator;
         this.time = time;
         this.environment = environment;
         this.overrides = overrides;
@@ -63,8 +67,8 @@ public final class JobMethods implements JobLookup {
         return jobs.get().registry();
     }
 
-    Optional<Declaration> declarationOf(Job job) {
-        return Optional.ofNullable(declarations.get(job.whole().name()));
+    Optional<Declaration> declarationOf(JobId id) {
+        return Optional.ofNullable(declarations.get(id.job()));
     }
 
     Job job(GuardedMethod method) {
@@ -72,8 +76,7 @@ public final class JobMethods implements JobLookup {
         return job != null ? job : define(method);
     }
 
-    CompletableFuture<Optional<Run>> start(Job job, Firing firing) {
-        return jobs.get().start(job, firing);
+    CompletableFuture<Optional<Run>> start(JobId id, Firing firing) { return jobs.get().start(id, firing);
     }
 
     /** Checks a bean's method. The instances of one prototype bean are one job. */
@@ -90,7 +93,7 @@ public final class JobMethods implements JobLookup {
                 bean, method.method().getName(), List.of(method.method().getParameterTypes()));
         Declaration declaration = new Declaration(owner, method, proxy);
         Declaration first = declarations.put(name, declaration);
-        job.calledBy(firing -> BackgroundCall.onThisThread(firing.part().orElse(job), declaration, firing, time.get()));
+        job.calledBy(firing -> BackgroundCall.onThisThread(firing.member().orElse(job.id()), declaration, firing, time.get(), decorator.get()));
         if (first == null && name.contains("#{")) {
             log.warn("The name of job " + quote(name)
                     + " is taken as it is, so all its calls share one lock. For a lock and a schedule"

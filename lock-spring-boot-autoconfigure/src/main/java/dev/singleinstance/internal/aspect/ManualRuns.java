@@ -1,15 +1,16 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.internal.store.JobId;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.JobRecord;
-import dev.singleinstance.internal.job.Jobs;
-import dev.singleinstance.internal.job.RunRequest;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.record.JobRecord;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.scheduling.DescribedSchedule;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import dev.singleinstance.internal.scheduling.StoredSchedules;
@@ -37,14 +38,14 @@ public final class ManualRuns implements AutoCloseable {
             CompletableFuture<Optional<JobRunEvent.Outcome>> verdict, CompletableFuture<JobRunEvent> result) {}
 
     private final JobMethods methods;
-    private final Jobs jobs;
+    private final JobEngine jobs;
     private final Timekeeper time;
     private final StringValueResolver placeholders;
     private final Duration retention;
     private final Set<Call> unfinished = ConcurrentHashMap.newKeySet();
 
     public ManualRuns(
-            JobMethods methods, Jobs jobs, Timekeeper time, StringValueResolver placeholders, Duration retention) {
+            JobMethods methods, JobEngine jobs, Timekeeper time, StringValueResolver placeholders, Duration retention) {
         this.methods = methods;
         this.jobs = jobs;
         this.time = time;
@@ -58,13 +59,13 @@ public final class ManualRuns implements AutoCloseable {
      *
      * @throws IllegalArgumentException if the tick is in the future, too old or off the schedule
      */
-    public Optional<Call> start(Job job, @Nullable Instant tick, RunRequest request) {
+    public Optional<Call> start(JobId job, @Nullable Instant tick, RunRequest request) {
         return callable(job).map(declared -> {
             if (tick != null) {
                 check(job, declared.method().method(), tick);
             }
             Firing firing = Firing.byOperator(tick, request);
-            boolean everyShard = tick != null && job.settings().shards() > 1;
+            boolean everyShard = tick != null && jobs.registry().jobOf(job).settings().shards() > 1;
             Call call = new Call(
                     firing.verdict(),
                     everyShard
@@ -79,7 +80,7 @@ public final class ManualRuns implements AutoCloseable {
         });
     }
 
-    public boolean canStart(Job job) {
+    public boolean canStart(JobId job) {
         return callable(job).isPresent();
     }
 
@@ -95,31 +96,32 @@ public final class ManualRuns implements AutoCloseable {
         }
     }
 
-    private Optional<JobMethods.Declaration> callable(Job job) {
+    private Optional<JobMethods.Declaration> callable(JobId job) {
         return methods.declarationOf(job)
                 .filter(declared -> job.key().isPresent()
                         || !ReactiveMethods.takesArguments(declared.method().method()));
     }
 
-    private void check(Job job, Method method, Instant tick) {
+    private void check(JobId job, Method method, Instant tick) {
         String refusal = "Job " + quote(job.name()) + " cannot be run for " + tick + ", which ";
         Instant now = time.now();
         if (tick.isAfter(now)) {
             throw new IllegalArgumentException(refusal + "is in the future: it is " + now + " now.");
         }
-        Instant oldest = now.minus(job.whole().settings().oldestTickByHand(retention));
-        if (tick.isBefore(oldest)) {
+        Job definition = jobs.registry().jobOf(job);
+ Instant oldest = now.minus(definition.settings().oldestTickByHand(retention));
+ if (tick.isBefore(oldest)) {
             throw new IllegalArgumentException(refusal + "is older than lock.steps.retention, so its finished steps"
                     + " may be forgotten. The oldest instant allowed is " + oldest + ".");
         }
-        Optional<String> own = job.triggers().description().or(() -> DescribedSchedule.of(method, placeholders));
-        if (job.triggers().nextAfter(tick.minusNanos(1)).equals(Optional.of(tick)) || hasTick(own, tick)) {
+        Optional<String> own = definition.triggers().description().or(() -> DescribedSchedule.of(method, placeholders));
+        if (definition.triggers().nextAfter(tick.minusNanos(1)).equals(Optional.of(tick)) || hasTick(own, tick)) {
             return;
         }
         // The schedule may have changed since the tick ran, or only a peer may know it.
-        JobRecord record = Futures.await(jobs.recordOf(job));
-        Optional<String> schedule = own.or(record::schedule);
-        if (!hasTick(schedule, tick) && record.allRuns().stream().noneMatch(run -> tick.equals(run.tick()))) {
+        JobRecord record = Futures.await(jobs.inspect(job)).state().record();
+        Optional<String> schedule = own.or(() -> Optional.ofNullable(record.schedule()));
+        if (!hasTick(schedule, tick) && record.runs().stream().noneMatch(run -> tick.equals(run.tick()))) {
             throw new IllegalArgumentException(refusal + "is not one of its ticks. "
                     + schedule.map(text -> "Its schedule is " + quote(text) + ".")
                             .orElse("It has no cron or fixed rate that is switched on."));

@@ -4,7 +4,7 @@ import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import io.micrometer.observation.Observation;
 import java.util.List;

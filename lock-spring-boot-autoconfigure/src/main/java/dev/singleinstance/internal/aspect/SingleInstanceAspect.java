@@ -1,13 +1,17 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.internal.store.JobId;
 import static dev.singleinstance.internal.Text.quote;
+import java.util.concurrent.CompletionStage;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.Run;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import io.micrometer.observation.Observation;
@@ -16,10 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
@@ -34,7 +35,7 @@ public final class SingleInstanceAspect {
 
     private static final Log log = LogFactory.getLog(SingleInstanceAspect.class);
 
-    private final JobMethods jobs;
+ private final JobMethods jobs;
     private final Timekeeper time;
     private final ObservationRegistry observations;
 
@@ -49,24 +50,19 @@ public final class SingleInstanceAspect {
     @SuppressWarnings("FutureReturnValueIgnored") // The proxy returns the stage to the caller.
     public @Nullable Object guard(ProceedingJoinPoint joinPoint) throws Throwable {
         InterceptedCall call = InterceptedCall.of(joinPoint);
-        Job whole = jobs.job(call.method());
+        Job job = jobs.job(call.method());
         Firing firing = FiringCarrier.firingOf(call.invocation());
-        Job job = firing.part()
-                .orElseGet(() -> whole.settings().keyed()
-                        ? whole.forKey((String) joinPoint.getArgs()[0])
-                        : whole);
+        JobId id = firing.member().orElseGet(() -> job.settings().keyed() ? job.id().forKey((String) joinPoint.getArgs()[0]) : job.id());
         if (call.isReactive()) {
-            return ReactiveCall.guard(call, admission(call, job, firing), time);
+            return ReactiveCall.guard(call, admission(call, id, firing), time);
         }
         if (ReactiveMethods.isOnEventLoop() && call.canStartLater()) {
-            return ReturnedStage.later(admission(call, job, firing), time);
+            return ReturnedStage.later(admission(call, id, firing), time);
         }
-        Run run = Futures.await(jobs.start(job, firing)).orElse(null);
+        Run run = Futures.await(jobs.start(id, firing)).orElse(null);
         if (run != null) {
-            Object result = new GuardedCall(contextOf(call, job, firing, run, () -> {})).proceed(time);
-            if (result instanceof CompletionStage<?> stage
-                    && !firing.isDirect()
-                    && firing.part().isEmpty()) {
+            Object result = new GuardedCall(contextOf(call, firing, run, () -> {})).proceed(time);
+            if (result instanceof CompletionStage<?> stage && !firing.isDirect() && firing.member().isEmpty()) {
                 // Spring's scheduler ignores the stage, and so would never show why it failed.
                 stage.exceptionally(failure -> {
                     log.error("Job " + quote(job.name()) + " failed", Futures.cause(failure));
@@ -92,33 +88,33 @@ public final class SingleInstanceAspect {
      * How each subscription to a reactive job gets its run. The first uses the call's firing, and so does one that
      * follows a failure, which lets a retry operator run the same tick again. Any other gets a new firing of that tick.
      */
-    private Admission admission(InterceptedCall call, Job job, Firing first) {
+    private Admission admission(InterceptedCall call, JobId id, Firing first) {
         AtomicReference<@Nullable Firing> next = new AtomicReference<>(first);
         return (around, giveUp) -> {
             Firing firing = Objects.requireNonNullElseGet(next.getAndSet(null), first::another);
             Runnable offerToRetry = () -> next.set(firing);
-            return jobs.start(job, firing).thenApply(run -> {
+            return jobs.start(id, firing).thenApply(run -> {
                 if (run.isEmpty() && firing.failure().isPresent()) {
                     offerToRetry.run();
                     throw new CompletionException(firing.failure().get());
                 }
-                return run.map(started -> contextOf(call, job, firing, started, offerToRetry));
+                return run.map(started -> contextOf(call, firing, started, offerToRetry));
             });
         };
     }
 
-    private CallContext contextOf(InterceptedCall call, Job job, Firing firing, Run run, Runnable onFailure) {
+    private CallContext contextOf(InterceptedCall call, Firing firing, Run run, Runnable onFailure) {
         AtomicReference<@Nullable Throwable> thrown = new AtomicReference<>();
         return new CallContext(
                 call,
-                Hold.ofJob(job.name(), run.lease(), () -> run.leave(firing, thrown.get())),
+                Hold.ofJob(run.id().name(), run.lease(), () -> run.leave(firing, thrown.get())),
                 Optional.of(firing),
                 Optional.of(new JobCall(run)),
-                job.settings().interruptOnLoss(),
+                run.job().settings().interruptOnLoss(),
                 () -> Observation.createNotStarted(
                                 "lock.job.execution", () -> new Observation.Context().put(Run.class, run), observations)
-                        .contextualName("job " + job.whole().name())
-                        .lowCardinalityKeyValue("job", job.whole().name()),
+                        .contextualName("job " + run.job().name())
+                        .lowCardinalityKeyValue("job", run.job().name()),
                 failure -> {
                     thrown.set(failure);
                     onFailure.run();

@@ -2,7 +2,7 @@ package dev.singleinstance.internal.aspect;
 
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import java.util.Optional;
 
 /** The guarded calls and transactions that a call is made from. */

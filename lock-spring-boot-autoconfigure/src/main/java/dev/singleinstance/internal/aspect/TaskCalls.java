@@ -3,8 +3,8 @@ package dev.singleinstance.internal.aspect;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Job;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Job;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.internal.scheduling.ReactiveFiring;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;

@@ -7,7 +7,7 @@ import dev.singleinstance.LockBusyException;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.lease.ApplicationLocks;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import java.time.Duration;

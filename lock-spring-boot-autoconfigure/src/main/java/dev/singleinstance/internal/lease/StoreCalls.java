@@ -13,8 +13,8 @@ import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore;
 import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.RefusedException;
 import dev.singleinstance.internal.store.Waker;
@@ -91,16 +91,16 @@ public final class StoreCalls implements AutoCloseable {
         return write(job, startsRun, () -> store.writeRecord(job, expected, next, startsRun));
     }
 
-    public CompletableFuture<Boolean> writePart(
-            Part part, @Nullable String expected, String next, PartStore.Listing listing, boolean startsRun) {
-        return write(part.name(), startsRun, () -> store.writePart(part, expected, next, listing, startsRun));
+    public CompletableFuture<Boolean> writeMember(
+            JobId part, @Nullable String expected, String next, MemberStore.Listing listing, boolean startsRun) {
+        return write(part.name(), startsRun, () -> store.writeMember(part, expected, next, listing, startsRun));
     }
 
-    public CompletableFuture<Boolean> deletePart(Part part, String expected) {
-        return write(part.name(), false, () -> store.deletePart(part, expected));
+    public CompletableFuture<Boolean> deleteMember(JobId part, String expected) {
+        return write(part.name(), false, () -> store.deleteMember(part, expected));
     }
 
-    public CompletableFuture<PartStore.Due> takeDue(String job, Part.Kind kind, Instant now, int limit, Instant until) {
+    public CompletableFuture<MemberStore.Due> takeDue(String job, JobId.Kind kind, Instant now, int limit, Instant until) {
         return call("look for due keys or shards of", job, () -> store.takeDue(job, kind, now, limit, until));
     }
 

@@ -6,7 +6,7 @@ import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.SerialQueue;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.JobListener;
+import dev.singleinstance.internal.job.run.JobListener;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.context.ApplicationEventPublisher;

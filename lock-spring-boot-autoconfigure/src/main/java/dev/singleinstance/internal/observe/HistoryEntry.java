@@ -3,8 +3,8 @@ package dev.singleinstance.internal.observe;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.singleinstance.internal.Text;
-import dev.singleinstance.internal.job.MissedTicks;
-import dev.singleinstance.internal.job.RecordedRun;
+import dev.singleinstance.internal.job.rules.MissedTicks;
+import dev.singleinstance.internal.job.record.RecordedRun;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;

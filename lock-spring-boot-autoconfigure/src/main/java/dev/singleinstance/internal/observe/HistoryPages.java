@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Text;
-import dev.singleinstance.internal.job.Standing.Trouble;
+import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.JobDescriptions.Description;
 import java.util.Comparator;

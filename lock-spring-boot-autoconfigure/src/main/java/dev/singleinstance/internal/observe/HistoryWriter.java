@@ -7,11 +7,11 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.SerialQueue;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.JobListener;
-import dev.singleinstance.internal.job.MissedTicks;
-import dev.singleinstance.internal.job.RecordedRun;
+import dev.singleinstance.internal.job.run.JobListener;
+import dev.singleinstance.internal.job.rules.MissedTicks;
+import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.lease.StoreCalls;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -68,7 +68,7 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
     }
 
     @Override
-    public void recorded(String job, RecordedRun run, @Nullable Throwable failure, String traceId) {
+    public void recorded(JobId job, RecordedRun run, @Nullable Throwable failure, String traceId) {
         Instant foundAt = run.end() == null ? time.now().truncatedTo(ChronoUnit.MILLIS) : null;
         add(job, () -> {
             HistoryEntry entry = HistoryEntry.of(run).with("foundAt", foundAt).with("traceId", traceId);
@@ -77,7 +77,7 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
     }
 
     @Override
-    public void missed(String job, MissedTicks missed) {
+    public void missed(JobId job, MissedTicks missed) {
         add(job, () -> HistoryEntry.of(missed));
     }
 
@@ -110,7 +110,7 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
         return 1;
     }
 
-    private void add(String job, Supplier<HistoryEntry> entry) {
+    private void add(JobId id, Supplier<HistoryEntry> entry) { String job = id.name();
         if (size == 0) {
             return;
         }
@@ -120,7 +120,7 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
         }
         // Keys share their job's queue, or each key that ever failed would leave one behind.
         queues.computeIfAbsent(
-                        Part.named(job).map(Part::job).orElse(job),
+                        id.job(),
                         name -> new SerialQueue(oneThread, MAX_WAITING, "history entries"))
                 .submit(() -> Futures.catching(() -> write(job, entry.get().text(), 0))
                         .whenComplete((done, failure) -> {

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.observe;
 
+import dev.singleinstance.internal.store.JobId;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.JobRunEvent.Outcome;
@@ -7,10 +8,10 @@ import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.ManualRuns;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.JobRecord;
-import dev.singleinstance.internal.job.Jobs;
-import dev.singleinstance.internal.job.RunRequest;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.record.JobRecord;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.LockState;
 import java.time.Instant;
@@ -29,7 +30,7 @@ import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** Pause, resume and run, for a job or a key. Bad input is an {@link IllegalArgumentException}. Each method blocks. */
-record JobActions(Jobs jobs, ManualRuns runs, StoreCalls calls, Timekeeper time) {
+record JobActions(JobEngine jobs, ManualRuns runs, StoreCalls calls, Timekeeper time) {
     private static final Log log = LogFactory.getLog(JobActions.class);
 
     private static final Pattern REQUEST_ID = Pattern.compile("[\\w-]{8,64}");
@@ -54,7 +55,7 @@ record JobActions(Jobs jobs, ManualRuns runs, StoreCalls calls, Timekeeper time)
     }
 
     WebEndpointResponse<Map<String, Object>> setPaused(
-            Job job, boolean paused, Instant notAfter, SecurityContext security, Supplier<Json> description) {
+            JobId job, boolean paused, Instant notAfter, SecurityContext security, Supplier<Json> description) {
         if (time.now().isAfter(notAfter) || !Futures.await(jobs.setPaused(job, paused, notAfter))) {
             return tooLate(notAfter);
         }
@@ -63,10 +64,10 @@ record JobActions(Jobs jobs, ManualRuns runs, StoreCalls calls, Timekeeper time)
     }
 
     WebEndpointResponse<Map<String, Object>> run(
-            Job job, Optional<Instant> tick, RunRequest request, SecurityContext security) {
+            JobId job, Optional<Instant> tick, RunRequest request, SecurityContext security) {
         ManualRuns.Call call = runs.start(job, tick.orElse(null), request)
                 .orElseThrow(() -> new IllegalArgumentException("The method of job " + quote(job.name())
-                        + (job.settings().keyed()
+                        + (jobs.registry().jobOf(job).settings().keyed()
                                 ? " takes a key, so name one in the request"
                                 : " takes arguments, so it cannot be run from here")));
         // An @Async job may sit in its executor's queue for longer than a request should wait.
@@ -87,7 +88,7 @@ record JobActions(Jobs jobs, ManualRuns runs, StoreCalls calls, Timekeeper time)
         if (skip.get() == Outcome.STORE_FAILURE) {
             return Json.error(503, "The lock store cannot be asked, so job " + quote(job.name()) + " was not run");
         }
-        JobRecord record = Futures.await(jobs.recordOf(job));
+        JobRecord record = Futures.await(jobs.inspect(job)).state().record();
         if (request.runIn(record).isPresent()) {
             // The first request may have named another tick.
             return accepted.without("scheduledAt")
@@ -98,7 +99,7 @@ record JobActions(Jobs jobs, ManualRuns runs, StoreCalls calls, Timekeeper time)
         return time.now().isAfter(request.notAfter()) ? tooLate(request.notAfter()) : busy(job, record);
     }
 
-    private WebEndpointResponse<Map<String, Object>> busy(Job job, JobRecord record) {
+    private WebEndpointResponse<Map<String, Object>> busy(JobId job, JobRecord record) {
         LockState lock = Futures.await(calls.inspect(job.name()));
         String holders = lock.holders().stream()
                 .map(holder -> holder.instance().map(Text::quote).orElse("another program"))

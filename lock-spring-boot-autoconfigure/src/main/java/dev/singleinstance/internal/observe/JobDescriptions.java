@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.observe;
 
+import dev.singleinstance.internal.job.rules.Diagnosis;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -9,13 +10,12 @@ import dev.singleinstance.internal.SerialQueue;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.ManualRuns;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.JobRecord;
-import dev.singleinstance.internal.job.Jobs;
-import dev.singleinstance.internal.job.RecordedRun;
-import dev.singleinstance.internal.job.ShardedTick;
-import dev.singleinstance.internal.job.Standing;
-import dev.singleinstance.internal.job.Standing.Trouble;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.record.JobRecord;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.ShardedTick;
+import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.LockState;
 import java.util.List;
@@ -33,21 +33,19 @@ final class JobDescriptions {
             Json json, List<RecordedRun> runs, int shards, Optional<Trouble> trouble, Optional<RecordedRun> setback) {
 
         /** Adds what a job, a key and a shard have in common. */
-        static Description of(Json json, JobRecord record, Standing standing, int shards, boolean hasFailingKeys) {
-            List<RecordedRun> runs = record.allRuns();
-            Optional<Trouble> trouble = standing.trouble(hasFailingKeys);
+        static Description of(Json json, Diagnosis diagnosis, int shards, Optional<Trouble> trouble) { List<RecordedRun> runs = diagnosis.state().record().runs();
             json.and("trouble", trouble.map(Text::word))
-                    .and("overdueSince", standing.overdueSince())
-                    .and("failedTick", standing.failedTick())
-                    .flag("rerunOwed", standing.isOwedRerun())
-                    .and("waitingTick", standing.waitingTick())
-                    .and("backlogOldest", standing.oldestOfBacklog())
+                    .and("overdueSince", diagnosis.overdueSince())
+                    .and("failedTick", diagnosis.failedTick())
+                    .flag("rerunOwed", diagnosis.isOwedRerun())
+                    .and("waitingTick", diagnosis.waitingTick())
+                    .and("backlogOldest", diagnosis.oldestOfBacklog())
                     .and(
                             "runs",
                             runs.stream()
                                     .map(run -> HistoryEntry.of(run).json())
                                     .toList());
-            return new Description(json, runs, shards, trouble, standing.setback());
+            return new Description(json, runs, shards, trouble, diagnosis.setback());
         }
 
         static Description withoutRecord(Json json) {
@@ -58,13 +56,13 @@ final class JobDescriptions {
 
     private final Set<Job> withFailingKeys = ConcurrentHashMap.newKeySet();
     private final ManualRuns runs;
-    private final Jobs jobs;
+    private final JobEngine jobs;
     private final StoreCalls calls;
 
     /** Keeps this work off the I/O threads, which renewals need. */
     private final Executor describing;
 
-    JobDescriptions(Jobs jobs, ManualRuns runs, StoreCalls calls, Timekeeper time) {
+    JobDescriptions(JobEngine jobs, ManualRuns runs, StoreCalls calls, Timekeeper time) {
         this.runs = runs;
         this.jobs = jobs;
         this.calls = calls;
@@ -84,11 +82,11 @@ final class JobDescriptions {
 
     /** Asks no store. */
     Optional<Trouble> lastSeenTrouble(Job job) {
-        return jobs.lastSeenTrouble(job, withFailingKeys.contains(job));
+        return jobs.registry().statusOf(job.id()).trouble(withFailingKeys.contains(job));
     }
 
     CompletableFuture<Description> describe(Job job) {
-        CompletableFuture<JobRecord> record = jobs.recordOf(job);
+        CompletableFuture<Diagnosis> record = jobs.inspect(job.id());
         CompletableFuture<LockState> lock = calls.inspect(job.name());
         CompletableFuture<Boolean> failing = hasFailingKeys(job);
         return CompletableFuture.allOf(record, lock, failing)
@@ -106,7 +104,7 @@ final class JobDescriptions {
         if (!job.settings().keyed()) {
             return completedFuture(false);
         }
-        return jobs.keys().page(job, true, "", 1).thenApply(keys -> {
+        return jobs.keys().page(job.id(), true, "", 1).thenApply(keys -> {
             if (keys.isEmpty()) {
                 withFailingKeys.remove(job);
             } else {
@@ -116,25 +114,25 @@ final class JobDescriptions {
         });
     }
 
-    private Description describe(Job job, JobRecord record, LockState lock, boolean hasFailingKeys) {
-        int shards =
-                record.shards().map(ShardedTick::count).orElse(job.settings().shards());
-        Standing standing = jobs.standingOf(job, record);
+    private Description describe(Job job, Diagnosis diagnosis, LockState lock, boolean hasFailingKeys) { JobRecord record = diagnosis.state().record();
+ Optional<ShardedTick> open = Optional.ofNullable(record.shards());
+ int shards = open.map(ShardedTick::count).orElse(job.settings().shards());
+        
         Json json = Json.of(job.name(), lock)
-                .and("schedule", job.triggers().description().or(record::schedule))
-                .and("paused", record.isPaused())
-                .and("canRun", runs.canStart(job))
+                .and("schedule", job.triggers().description().or(() -> Optional.ofNullable(record.schedule())))
+                .and("paused", record.paused())
+                .and("canRun", runs.canStart(job.id()))
                 .and(
                         "hasFailingKeys",
                         Optional.of(hasFailingKeys).filter(any -> job.settings().keyed()))
-                .and("nextTick", standing.nextTick())
+                .and("nextTick", diagnosis.nextTick())
                 .and("nextRetry", record.nextRetry())
                 .and("backlogSize", record.backlogSize())
-                .and("lastSuccess", record.lastSuccess())
+                .and("lastSuccess", Optional.ofNullable(record.lastSuccess()))
                 .and("shardCount", Optional.of(shards).filter(count -> count > 1))
                 .and(
                         "openTick",
-                        record.shards().map(tick -> HistoryEntry.of(tick.run()).json()));
-        return Description.of(json, record, standing, shards, hasFailingKeys);
+                        open.map(tick -> HistoryEntry.of(tick.run()).json()));
+        return Description.of(json, diagnosis, shards, jobs.registry().statusOf(job.id()).worstOf(diagnosis.trouble(), hasFailingKeys));
     }
 }

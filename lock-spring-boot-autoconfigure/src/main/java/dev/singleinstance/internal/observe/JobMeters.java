@@ -1,12 +1,13 @@
 package dev.singleinstance.internal.observe;
 
+import dev.singleinstance.internal.job.run.JobStatus;
 import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.Text;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.JobListener;
-import dev.singleinstance.internal.job.MissedTicks;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobListener;
+import dev.singleinstance.internal.job.rules.MissedTicks;
+import dev.singleinstance.internal.store.JobId;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.TimeGauge;
@@ -28,7 +29,7 @@ public final class JobMeters implements JobListener {
     }
 
     @Override
-    public void declared(Job job) {
+    public void declared(JobStatus job) {
         Stream.of(JobRunEvent.Outcome.values()).forEach(outcome -> runs(job.name(), outcome));
         duration(job.name());
         lateness(job.name());
@@ -37,17 +38,17 @@ public final class JobMeters implements JobListener {
                 "lock.job.last.success",
                 "When the job last succeeded anywhere in the fleet, since the epoch",
                 job,
-                Job::lastSuccess);
+                JobStatus::lastSuccess);
         instant(
                 "lock.job.due",
                 "When the first run after the job's last success should start, since the epoch",
                 job,
-                Job::due);
+                JobStatus::due);
     }
 
     @Override
-    public void missed(String job, MissedTicks missed) {
-        missedTicks(Part.named(job).map(Part::job).orElse(job), missed.cause()).increment((double) missed.count());
+    public void missed(JobId id, MissedTicks missed) {
+        missedTicks(id.job(), missed.cause()).increment((double) missed.count());
     }
 
     @Override
@@ -62,7 +63,7 @@ public final class JobMeters implements JobListener {
         event.duration().ifPresent(duration(event.job())::record);
     }
 
-    private void instant(String name, String description, Job job, Function<Job, Optional<Instant>> value) {
+    private void instant(String name, String description, JobStatus job, Function<JobStatus, Optional<Instant>> value) {
         TimeGauge.builder(
                         name,
                         job,

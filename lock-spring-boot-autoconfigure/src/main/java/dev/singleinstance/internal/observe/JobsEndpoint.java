@@ -1,14 +1,15 @@
 package dev.singleinstance.internal.observe;
 
+import dev.singleinstance.internal.store.JobId;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.ManualRuns;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.Jobs;
-import dev.singleinstance.internal.job.RunRequest;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.JobDescriptions.Description;
 import java.time.Instant;
@@ -36,25 +37,25 @@ import org.springframework.lang.Nullable;
 public final class JobsEndpoint {
     private static final int PAGE = 20;
 
-    private final Jobs jobs;
+    private final JobEngine jobs;
     private final StoreCalls calls;
     private final Timekeeper time;
     private final String instance;
     private final JobDescriptions descriptions;
-    private final PartDescriptions parts;
+    private final MemberDescriptions members;
     private final HistoryPages history;
     private final Overview overview;
     private final JobActions actions;
     private final UnownedRecords unowned;
 
     public JobsEndpoint(
-            Jobs jobs, ManualRuns runs, StoreCalls calls, Timekeeper time, String instance, int historySize) {
+            JobEngine jobs, ManualRuns runs, StoreCalls calls, Timekeeper time, String instance, int historySize) {
         this.jobs = jobs;
         this.calls = calls;
         this.time = time;
         this.instance = instance;
         this.descriptions = new JobDescriptions(jobs, runs, calls, time);
-        this.parts = new PartDescriptions(jobs, calls);
+        this.members = new MemberDescriptions(jobs, calls);
         this.history = new HistoryPages(calls, historySize);
         this.overview = new Overview(jobs, descriptions, calls, historySize);
         this.actions = new JobActions(jobs, runs, calls, time);
@@ -109,7 +110,7 @@ public final class JobsEndpoint {
             if (cursor != null && !HistoryEntry.ID.matcher(cursor).matches()) {
                 return Json.error(400, "The parameter 'before' takes the historyNext of an earlier response");
             }
-            boolean keyed = known.settings().keyed();
+            boolean keyed = jobs.registry().jobOf(known).settings().keyed();
             if (!keyed && (from != null || failing != null || search != null)) {
                 return hasNoKeys(job);
             }
@@ -119,22 +120,22 @@ public final class JobsEndpoint {
             if (key != null) {
                 return ifStored(
                         known,
-                        () -> withHistory(known, parts.of(known), size, cursor).status(200));
+                        () -> withHistory(known, members.of(known), size, cursor).status(200));
             }
-            var description = descriptions.of(known);
+            var description = descriptions.of(jobs.registry().jobOf(known));
             if (shard != null) {
                 if (description.shards() == 1 || shard < 0 || shard >= description.shards()) {
                     return Json.error(400, "Job " + quote(job) + " has no shard " + shard);
                 }
-                Job part = known.forShard(shard);
-                return withHistory(part, parts.of(part), size, cursor).status(200);
+                JobId member = known.forShard(shard);
+                return withHistory(member, members.of(member), size, cursor).status(200);
             }
             Json json = withHistory(known, description, size, cursor);
             if (keyed) {
-                parts.addKeys(
+                members.addKeys(
                         json, known, failing != null && failing, text("search", search), text("from", from), size);
             } else if (description.shards() > 1) {
-                parts.addShards(json, known, description.shards());
+                members.addShards(json, known, description.shards());
             }
             return json.status(200);
         });
@@ -191,7 +192,7 @@ public final class JobsEndpoint {
 
     /** Gives the operation the job, or its key if one is named. */
     private WebEndpointResponse<Map<String, Object>> with(
-            String name, @Nullable String key, Function<Job, WebEndpointResponse<Map<String, Object>>> operation) {
+            String name, @Nullable String key, Function<JobId, WebEndpointResponse<Map<String, Object>>> operation) {
         Job job = jobs.registry().find(name).orElse(null);
         if (job == null) {
             return Json.error(404, "This instance has no job " + quote(name));
@@ -199,12 +200,12 @@ public final class JobsEndpoint {
         if (key != null && !job.settings().keyed()) {
             return hasNoKeys(name);
         }
-        return Json.orError(() -> operation.apply(key == null ? job : job.forKey(key)));
+        return Json.orError(() -> operation.apply(key == null ? job.id() : job.id().forKey(key)));
     }
 
     /** To pause a misspelt key would look like a success, and leave the right one running. */
     private WebEndpointResponse<Map<String, Object>> ifStored(
-            Job job, Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
+ JobId job, Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
         return job.key().isPresent()
                         && Futures.await(calls.readRecord(job.name())).isEmpty()
                 ? Json.error(404, "Job " + quote(job.name()) + " is not scheduled")
@@ -212,9 +213,9 @@ public final class JobsEndpoint {
     }
 
     /** The time is taken first, so that "not started" was still true at that time. */
-    private Json fate(Job job, RunRequest request) {
+    private Json fate(JobId job, RunRequest request) {
         Json json = Json.of("now", time.now());
-        Optional<String> runId = request.runIn(Futures.await(jobs.recordOf(job)));
+        Optional<String> runId = request.runIn(Futures.await(jobs.inspect(job)).state().record());
         return json.and("started", runId.isPresent())
                 .and(
                         "run",
@@ -224,11 +225,11 @@ public final class JobsEndpoint {
                                 .findFirst()));
     }
 
-    private Description describe(Job job) {
-        return job.key().isPresent() ? parts.of(job) : descriptions.of(job);
+    private Description describe(JobId job) {
+        return job.key().isPresent() ? members.of(job) : descriptions.of(jobs.registry().jobOf(job));
     }
 
-    private Json withHistory(Job job, Description description, int limit, @Nullable String before) {
+    private Json withHistory(JobId job, Description description, int limit, @Nullable String before) {
         return history.addTo(description, job.name(), limit, before).and("now", time.now());
     }
 

@@ -2,7 +2,7 @@ package dev.singleinstance.internal.observe;
 
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.store.LockState;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.Scope;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -24,8 +24,8 @@ final class Json {
 
     /** The name of a key's lock is shown as its job's name and the key. */
     static Json named(String field, String name) {
-        Optional<Part> part = Part.named(name);
-        return of(field, part.map(Part::job).orElse(name)).and("key", part.map(Part::id));
+        Optional<JobId> part = JobId.parseMember(name);
+        return of(field, part.map(JobId::job).orElse(name)).and("key", part.map(JobId::member));
     }
 
     static Json of(String name, LockState lock) {

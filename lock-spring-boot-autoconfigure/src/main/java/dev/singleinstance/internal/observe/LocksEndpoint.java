@@ -5,11 +5,11 @@ import static dev.singleinstance.internal.Text.quote;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -36,11 +36,11 @@ public final class LocksEndpoint {
     private static final int MAX_LOCKS = 200;
     private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{16}");
 
-    private final Jobs jobs;
+    private final JobEngine jobs;
     private final StoreCalls calls;
     private final Timekeeper time;
 
-    public LocksEndpoint(Jobs jobs, StoreCalls calls, Timekeeper time) {
+    public LocksEndpoint(JobEngine jobs, StoreCalls calls, Timekeeper time) {
         this.time = time;
         this.jobs = jobs;
         this.calls = calls;
@@ -104,7 +104,7 @@ public final class LocksEndpoint {
                 .flag(
                         "job",
                         jobs.registry()
-                                .find(Part.named(name).map(Part::job).orElse(name))
+                                .find(JobId.parseMember(name).map(JobId::job).orElse(name))
                                 .isPresent());
     }
 
@@ -115,6 +115,6 @@ public final class LocksEndpoint {
         }
 
         return Json.orError(
-                () -> operation.apply(key == null ? name : Part.key(name, key).name()));
+                () -> operation.apply(key == null ? name : JobId.key(name, key).name()));
     }
 }

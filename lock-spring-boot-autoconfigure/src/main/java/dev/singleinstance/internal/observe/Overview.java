@@ -3,9 +3,9 @@ package dev.singleinstance.internal.observe;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.Jobs;
-import dev.singleinstance.internal.job.Standing.Trouble;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.JobDescriptions.Description;
 import java.util.Comparator;
@@ -29,12 +29,12 @@ final class Overview {
     /** A job's record does not show that its keys fail, so the keyed jobs take turns to be asked. */
     private static final int KEYED_JOBS_PER_REQUEST = 10;
 
-    private final Jobs jobs;
+    private final JobEngine jobs;
     private final JobDescriptions descriptions;
     private final HistoryPages history;
     private final AtomicInteger turn = new AtomicInteger();
 
-    Overview(Jobs jobs, JobDescriptions descriptions, StoreCalls calls, int historySize) {
+    Overview(JobEngine jobs, JobDescriptions descriptions, StoreCalls calls, int historySize) {
         this.jobs = jobs;
         this.descriptions = descriptions;
         this.history = new HistoryPages(calls, Math.min(historySize, ENTRIES_PER_JOB));
@@ -78,7 +78,7 @@ final class Overview {
         });
         return Json.of("total", all.size())
                 .and("troubled", troubles.size())
-                .and("paused", all.stream().filter(Job::wasPaused).count())
+                .and("paused", all.stream().filter(job -> jobs.registry().statusOf(job.id()).isPaused()).count())
                 .and("matching", matching.size())
                 .and("offset", offset)
                 .and(

@@ -1,6 +1,6 @@
 package dev.singleinstance.internal.observe;
 
-import dev.singleinstance.internal.job.Run;
+import dev.singleinstance.internal.job.run.Run;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.tracing.Span;

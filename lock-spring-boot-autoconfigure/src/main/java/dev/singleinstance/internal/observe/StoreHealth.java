@@ -1,23 +1,20 @@
 package dev.singleinstance.internal.observe;
 
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.lease.StoreCalls;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 
 /** Up while the store grants and releases a lock, and no job has turned out to be another application's. */
 public final class StoreHealth implements HealthIndicator {
 
-    private final Jobs jobs;
+    private final JobEngine jobs;
 
-    public StoreHealth(Jobs jobs) {
-        this.jobs = jobs;
-    }
+ public StoreHealth(JobEngine jobs) { this.jobs = jobs; }
 
-    @Override
+ @Override
     public Health health() {
-        return jobs.illness()
-                .map(why -> Health.down().withDetail("error", why))
-                .orElseGet(Health::up)
-                .build();
-    }
+        return jobs.illness().map(why -> Health.down().withDetail("error", why)).orElseGet(Health::up).build(); }
 }

@@ -1,11 +1,12 @@
 package dev.singleinstance.internal.observe;
 
+import dev.singleinstance.internal.store.JobId;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.job.JobRecord;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.record.JobRecord;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.LockNames;
 import java.time.Duration;
@@ -24,14 +25,14 @@ final class UnownedRecords {
     /** How long a request waits for the scan, and then again for the records. */
     private static final long PATIENCE_MILLIS = 250;
 
-    private final Jobs jobs;
+    private final JobEngine jobs;
     private final StoreCalls calls;
     private final Timekeeper time;
     private volatile LockNames found = new LockNames(Set.of(), false);
     private @Nullable CompletableFuture<LockNames> scan;
     private long scannedAt;
 
-    UnownedRecords(Jobs jobs, StoreCalls calls, Timekeeper time) {
+    UnownedRecords(JobEngine jobs, StoreCalls calls, Timekeeper time) {
         this.jobs = jobs;
         this.calls = calls;
         this.time = time;
@@ -69,7 +70,7 @@ final class UnownedRecords {
     /** Empty if the record has been deleted since the scan. */
     private CompletableFuture<Optional<Json>> describe(String name) {
         return calls.readRecord(name)
-                .thenCombine(jobs.recordOf(name), (stored, record) -> stored.map(text -> describe(name, record)))
+                .thenCombine(jobs.inspect(JobId.of(name)), (stored, read) -> stored.map(text -> describe(name, read.state().record())))
                 .exceptionally(failure ->
                         unread(name, String.valueOf(Futures.cause(failure).getMessage())))
                 .completeOnTimeout(unread(name, "The record was not read in time"), PATIENCE_MILLIS, MILLISECONDS);
@@ -77,14 +78,13 @@ final class UnownedRecords {
 
     private Json describe(String name, JobRecord record) {
         return Json.of("name", name)
-                .and("application", record.application())
-                .and("schedule", record.schedule())
-                .and("paused", record.isPaused())
-                .and("lastSuccess", record.lastSuccess())
+                .and("application", Optional.of(record.application()).filter(owner -> !owner.isEmpty()))
+                .and("schedule", Optional.ofNullable(record.schedule()))
+                .and("paused", record.paused())
+                .and("lastSuccess", Optional.ofNullable(record.lastSuccess()))
                 .and(
                         "lastRun",
-                        record.allRuns().stream()
-                                .findFirst()
+                        record.newest()
                                 .map(run -> HistoryEntry.of(run).json()))
                 .and("delete", calls.commandToDelete(name));
     }

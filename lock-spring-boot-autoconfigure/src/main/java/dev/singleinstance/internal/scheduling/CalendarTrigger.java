@@ -2,7 +2,7 @@ package dev.singleinstance.internal.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.singleinstance.internal.job.CronCalendar;
+import dev.singleinstance.internal.job.schedule.CronCalendar;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;

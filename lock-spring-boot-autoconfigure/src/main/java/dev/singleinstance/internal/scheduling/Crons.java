@@ -2,7 +2,7 @@ package dev.singleinstance.internal.scheduling;
 
 import static dev.singleinstance.internal.Text.quote;
 
-import dev.singleinstance.internal.job.CronCalendar;
+import dev.singleinstance.internal.job.schedule.CronCalendar;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Optional;

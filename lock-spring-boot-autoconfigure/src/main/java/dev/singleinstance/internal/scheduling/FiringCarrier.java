@@ -1,6 +1,6 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import java.lang.reflect.Method;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;

@@ -14,13 +14,13 @@ import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 public final class ForeignProcessorLink implements SchedulingConfigurer {
 
     private final ObjectProvider<Timekeeper> time;
-    private final ObjectProvider<LateStarts> lateStarts;
+    
     private final ObjectProvider<JobLookup> jobs;
 
     public ForeignProcessorLink(
-            ObjectProvider<Timekeeper> time, ObjectProvider<LateStarts> lateStarts, ObjectProvider<JobLookup> jobs) {
+            ObjectProvider<Timekeeper> time,  ObjectProvider<JobLookup> jobs) {
         this.time = time;
-        this.lateStarts = lateStarts;
+        
         this.jobs = jobs;
     }
 
@@ -36,6 +36,6 @@ public final class ForeignProcessorLink implements SchedulingConfigurer {
                     "A SchedulingConfigurer has removed the scheduler, from which @SingleInstance learns each tick.",
                     "Do not pass null to ScheduledTaskRegistrar.setScheduler.");
         }
-        registrar.setTaskScheduler(new TickingScheduler(scheduler, time::getObject, lateStarts.getObject()));
+        registrar.setTaskScheduler(new TickingScheduler(scheduler, time::getObject));
     }
 }

@@ -32,17 +32,13 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
     final ThreadLocal<@Nullable GuardedTask> registering = new ThreadLocal<>();
 
     private final Supplier<Timekeeper> time;
-    private final Supplier<LateStarts> lateStarts;
+    
     private final Set<Task> awaitingScheduler = ConcurrentHashMap.newKeySet();
     private final Map<Task, GuardedTask> deferred = new ConcurrentHashMap<>();
 
-    GuardedRegistrar(Supplier<Timekeeper> time, Supplier<LateStarts> lateStarts) {
+    GuardedRegistrar(Supplier<Timekeeper> time) {
         this.time = time;
-        this.lateStarts = lateStarts;
-    }
-
-    LateStarts lateStarts() {
-        return lateStarts.get();
+        
     }
 
     @Override
@@ -67,10 +63,7 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
         }
         RecordingCronTrigger trigger = (RecordingCronTrigger) task.getTrigger();
         Schedule cron = Schedule.cron(trigger);
-        // When many jobs share a tick, each instance starts those that it ran last time, and only then checks the
-        // others. So no start waits behind a job that a peer has already taken.
-        trigger.recording.giveWayIf(guarded::givesWay);
-        guarded.firedBy(cron.trigger(), cron.ticks(), lateStarts().watchTrigger(trigger.recording));
+        guarded.firedBy(cron);
         ScheduledTask scheduled = super.scheduleCronTask(task);
         // The scheduler has asked for the first instant by now, and so shown its clock.
         guarded.activate(cron);
@@ -88,8 +81,7 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
             Duration initialDelay = task.getInitialDelayDuration();
             activate(
                     guarded,
-                    Schedule.rate(period, new RateWindows(time.get(), period, initialDelay)),
-                    lateStarts().watchRate(initialDelay, period));
+                    Schedule.rate(period, new RateWindows(time.get(), period, initialDelay)));
         }
         return super.scheduleFixedRateTask(task);
     }
@@ -102,13 +94,13 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
         GuardedTask guarded = whenScheduled(task);
         if (guarded != null) {
             Duration delay = task.getIntervalDuration();
-            activate(guarded, Schedule.delay(delay), lateStarts().watchDelay(task.getInitialDelayDuration(), delay));
+            activate(guarded, Schedule.delay(delay));
         }
         return super.scheduleFixedDelayTask(task);
     }
 
-    private static void activate(GuardedTask guarded, Schedule schedule, LateStarts.Watch watch) {
-        guarded.firedBy(schedule.trigger(), schedule.ticks(), watch);
+    private static void activate(GuardedTask guarded, Schedule schedule) {
+        guarded.firedBy(schedule);
         guarded.activate(schedule);
     }
 
@@ -125,7 +117,7 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
     private ScheduledTaskRegistrar ticking() {
         TaskScheduler scheduler = requireNonNull(getScheduler());
         ScheduledTaskRegistrar registrar = new ScheduledTaskRegistrar();
-        registrar.setTaskScheduler(new TickingScheduler(scheduler, time, lateStarts()));
+        registrar.setTaskScheduler(new TickingScheduler(scheduler, time));
         return registrar;
     }
 

@@ -42,8 +42,8 @@ public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPos
 
     @Autowired
     public GuardedSchedulingProcessor(
-            ObjectProvider<Timekeeper> time, ObjectProvider<LateStarts> lateStarts, ObjectProvider<JobLookup> jobs) {
-        this(new GuardedRegistrar(time::getObject, SingletonSupplier.of(lateStarts::getObject)), jobs);
+            ObjectProvider<Timekeeper> time,  ObjectProvider<JobLookup> jobs) {
+        this(new GuardedRegistrar(time::getObject), jobs);
     }
 
     private GuardedSchedulingProcessor(GuardedRegistrar registrar, ObjectProvider<JobLookup> jobs) {

@@ -2,11 +2,11 @@ package dev.singleinstance.internal.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.singleinstance.internal.job.ActiveTrigger;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.JobRegistry;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.schedule.ActiveTrigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobRegistry;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import io.micrometer.observation.ObservationRegistry;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -19,7 +19,7 @@ import org.springframework.util.StringUtils;
 
 /** Spring's runnable for one {@code @Scheduled} on a guarded method. Each run of it is a firing. */
 final class GuardedTask extends ScheduledMethodRunnable {
-    private static final int MANY_JOBS = 100;
+    
 
     private final GuardedRegistrar registrar;
     private final JobRegistry registry;
@@ -27,10 +27,10 @@ final class GuardedTask extends ScheduledMethodRunnable {
     private final String zone;
     private volatile Trigger trigger = Trigger.ONCE;
     private volatile TickSource ticks = () -> null;
-    private volatile LateStarts.@Nullable Watch watch;
+    
     private volatile @Nullable ActiveTrigger active;
     private volatile boolean retired;
-    private volatile boolean skippedLastTick;
+    
 
     GuardedTask(ScheduledMethodRunnable plain, GuardedRegistrar registrar, JobRegistry registry, Job job, String zone) {
         super(plain.getTarget(), plain.getMethod(), plain.getQualifier(), () -> observationsOf(registrar));
@@ -47,17 +47,13 @@ final class GuardedTask extends ScheduledMethodRunnable {
                 .map(name -> StringUtils.parseTimeZoneString(name).toZoneId());
     }
 
-    void firedBy(Trigger trigger, TickSource ticks, LateStarts.Watch watch) {
-        this.watch = watch;
-        this.trigger = trigger;
-        this.ticks = ticks;
+    void firedBy(Schedule schedule) { this.trigger = schedule.trigger(); this.ticks = schedule.ticks();
     }
 
     /** To be called only once the task is really scheduled, since owed work may then be dispatched to it. */
     synchronized void activate(Schedule schedule) {
         if (!retired) {
-            active = schedule.activate(this::dispatch);
-            registry.addTrigger(job, active);
+            active = schedule.describe(); registry.addTrigger(job, active, this::dispatch);
         }
     }
 
@@ -69,44 +65,31 @@ final class GuardedTask extends ScheduledMethodRunnable {
 
     @Override
     public void run() {
-        // A one-time task has no watch.
-        LateStarts.Watch own = Objects.requireNonNullElseGet(watch, registrar.lateStarts()::watchOnce);
-        Firing firing = new Firing(trigger, ticks.take());
-        var unused = firing.verdict().thenAccept(skip -> skippedLastTick = skip.isPresent());
-        fire(firing, own, super::run, observationsOf(registrar));
-    }
-
-    /** With few jobs the order gains next to nothing, so the scheduler is given the exact instant. */
-    boolean givesWay() {
-        return skippedLastTick && registry.size() >= MANY_JOBS;
-    }
+        fire(new Firing(trigger, ticks.take()), super::run, observationsOf(registrar)); }
 
     /** Through the scheduler, so that {@code scheduler=} and its error handler apply to a late start too. */
     private void dispatch(Firing firing) {
-        LateStarts.Watch once = registrar.lateStarts().watchOnce();
+        
         Runnable again =
                 new ScheduledMethodRunnable(getTarget(), getMethod(), getQualifier(), () -> ObservationRegistry.NOOP) {
                     @Override
                     public void run() {
-                        fire(firing, once, super::run, ObservationRegistry.NOOP);
+                        fire(firing, super::run, ObservationRegistry.NOOP);
                     }
                 };
         var unused = requireNonNull(registrar.getScheduler()).schedule(again, Instant.EPOCH);
     }
 
-    private void fire(Firing firing, LateStarts.Watch waits, Runnable call, ObservationRegistry observations) {
+    private void fire(Firing firing,  Runnable call, ObservationRegistry observations) {
         if (retired) {
             return;
         }
-        try (LateStarts.Turn turn = waits.turn()) {
-            turn.calls(job);
+        
             if (ReactiveMethods.isReactive(getMethod())) {
                 ReactiveFiring.runTask(
                         getTarget(), getMethod(), firing, observations, trigger.kind() == Trigger.Kind.DELAY);
             } else {
-                FiringCarrier.carry(getTarget(), getMethod(), firing, call);
-            }
-        }
+                FiringCarrier.carry(getTarget(), getMethod(), firing, call); }
     }
 
     private static ObservationRegistry observationsOf(ScheduledTaskRegistrar registrar) {

@@ -1,7 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.JobRegistry;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobRegistry;
 import java.lang.reflect.Method;
 
 /** Finds the job of a bean's guarded method. */

@@ -1,6 +1,6 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;

@@ -22,14 +22,12 @@ final class RecordingTrigger implements Trigger, TickSource {
 
     private static final int CAPACITY = 64;
 
-    /** Too short to notice, and long enough to decide the order in a scheduler's queue. */
-    private static final Duration GIVE_WAY = Duration.ofNanos(100_000);
+    
 
     private final Trigger delegate;
     private final Deque<Instant> handedOut = new ArrayDeque<>();
     private volatile Clock clock = Clock.system(ZoneId.systemDefault());
-    private volatile Consumer<Duration> onNext = delay -> {};
-    private volatile BooleanSupplier givesWay = () -> false;
+    
     private @Nullable Instant dropped;
 
     RecordingTrigger(Trigger delegate) {
@@ -42,20 +40,9 @@ final class RecordingTrigger implements Trigger, TickSource {
         clock = context.getClock();
         if (next != null) {
             remember(next);
-            onNext.accept(Duration.between(clock.instant(), next));
+            
         }
-        return next != null && givesWay.getAsBoolean() ? next.plus(GIVE_WAY) : next;
-    }
-
-    /** While the condition holds, the task fires after the other tasks of the same instant. Its tick stays the same. */
-    void giveWayIf(BooleanSupplier condition) {
-        givesWay = condition;
-    }
-
-    /** The listener is told how far off each instant is, as it is handed out. */
-    void onNext(Consumer<Duration> listener) {
-        onNext = listener;
-    }
+        return next; }
 
     /**
      * Returns the tick of the firing that is starting now. That is the newest instant that is due, and not the oldest,

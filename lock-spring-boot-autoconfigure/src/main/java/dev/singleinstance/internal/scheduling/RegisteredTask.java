@@ -1,25 +1,26 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.Lease;
+import java.util.stream.Stream;
+import java.util.LinkedHashMap;
+import java.util.concurrent.CompletableFuture;
+import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.job.run.TaskRun;
 import static dev.singleinstance.internal.Text.quote;
 
-import dev.singleinstance.Lease;
-import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.job.ActiveTrigger;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.JobRegistry;
-import dev.singleinstance.internal.job.TaskRun;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.schedule.ActiveTrigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobRegistry;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.SchedulingAwareRunnable;
@@ -33,20 +34,20 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     private static final ThreadLocal<@Nullable Execution> running = new ThreadLocal<>();
 
     /** Unlike the one above, it stays set inside a job. */
-    private static final ThreadLocal<@Nullable Execution> executing = new ThreadLocal<>();
+ private static final ThreadLocal<@Nullable Execution> executing = new ThreadLocal<>();
 
-    private final Runnable task;
+ private final Runnable task;
     private final Schedule schedule;
-    private final LateStarts.Watch watch;
+    
     private final TickingScheduler scheduler;
     private final Map<Job, Callee> callees = new ConcurrentHashMap<>();
     private volatile @Nullable Instant lastFired;
     private volatile boolean cancelled;
 
-    RegisteredTask(Runnable task, Schedule schedule, LateStarts.Watch watch, TickingScheduler scheduler) {
+    RegisteredTask(Runnable task, Schedule schedule,  TickingScheduler scheduler) {
         this.task = task;
         this.schedule = schedule;
-        this.watch = watch;
+        
         this.scheduler = scheduler;
     }
 
@@ -65,11 +66,9 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     }
 
     @Override
-    public void run() {
-        Instant tick = schedule.ticks().take();
+    public void run() { Instant tick = schedule.ticks().take();
         lastFired = tick;
-        try (LateStarts.Turn turn = watch.turn()) {
-            new Execution(tick, turn, null).run();
+        try { new Execution(tick, null).run();
         } finally {
             callees.values().stream()
                     .filter(callee -> !Objects.equals(tick, callee.lastCalled))
@@ -102,7 +101,7 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         return callees.computeIfAbsent(job, first -> {
             Callee callee = new Callee(registry, job, method);
             if (!cancelled) {
-                registry.addTrigger(job, callee.trigger);
+                registry.addTrigger(job, callee.trigger, callee);
             }
             return callee;
         });
@@ -114,14 +113,14 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     /** One run of the task. */
     public final class Execution {
         private final @Nullable Instant tick;
-        private final LateStarts.Turn turn;
+        
         private final @Nullable LateStart late;
         private final Map<Callee, TaskRun> runs = new LinkedHashMap<>();
         private final CompletableFuture<Boolean> returned = new CompletableFuture<>();
 
-        private Execution(@Nullable Instant tick, LateStarts.Turn turn, @Nullable LateStart late) {
+        private Execution(@Nullable Instant tick,  @Nullable LateStart late) {
             this.tick = tick;
-            this.turn = turn;
+            
             this.late = late;
         }
 
@@ -146,15 +145,13 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
          *
          * @param method calls that method alone, for a tick that starts late
          * @param warnings told of a call that will not do what its author expects
-         *
+         
          */
         public Firing firingOf(JobRegistry registry, Job job, Consumer<Firing> method, Consumer<String> warnings) {
-            turn.calls(job);
             Callee callee = calleeOf(registry, job, method);
             if (late != null) {
                 Firing owed = late.job().equals(job) ? late.firing() : null;
-                return runs.computeIfAbsent(callee, first -> new TaskRun(job, owed, true))
-                        .nextCall();
+                return runs.computeIfAbsent(callee, first -> new TaskRun(job, owed, true)).nextCall();
             }
             callee.lastCalled = tick;
             callee.lastExecution = returned;
@@ -177,9 +174,7 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         public void refuseSecondTask(Job job) {
             String own = schedule.description().get();
             // The triggers are listed newest first.
-            boolean taken = job.triggers().all().stream()
-                    .filter(other -> other.description().equals(own))
-                    .map(ActiveTrigger::dispatcher)
+            boolean taken = job.registrations().stream().filter(other -> other.trigger().description().equals(own)).map(Job.Registration::dispatcher)
                     .filter(other -> other instanceof Callee callee
                             && (!own.equals(Schedule.CUSTOM) || Objects.equals(tick, callee.lastCalled)))
                     .reduce((newer, older) -> older)
@@ -211,11 +206,10 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         private final ActiveTrigger trigger;
         private volatile @Nullable Instant lastCalled;
         private volatile @Nullable Instant passedOver;
-        private volatile boolean isCalledRepeatedly;
-        /** False while each execution that called the job has thrown, perhaps out of a loop. */
-        private volatile boolean hasSeenAllCalls;
-
-        private volatile CompletableFuture<?> lastExecution = CompletableFuture.completedFuture(true);
+ private volatile boolean isCalledRepeatedly;
+ /** False while each execution that called the job has thrown, perhaps out of a loop. */
+ private volatile boolean hasSeenAllCalls;
+ private volatile CompletableFuture<?> lastExecution = CompletableFuture.completedFuture(true);
 
         Callee(JobRegistry registry, Job job, Consumer<Firing> method) {
             this.registry = registry;
@@ -225,7 +219,6 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
                     schedule.trigger(),
                     schedule.description().get(),
                     this::nextAfter,
-                    this,
                     schedule.calendar().get());
         }
 
@@ -243,20 +236,12 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         }
 
         private void dispatch(Firing firing) {
-            LateStarts.Watch once = scheduler.lateStarts().watchOnce();
+            
             SchedulingAwareRunnable late = new SchedulingAwareRunnable() {
                 @Override
                 public void run() {
-                    if (!cancelled) {
-                        try (LateStarts.Turn turn = once.turn()) {
-                            turn.calls(job);
-                            if (isCalledRepeatedly || !hasSeenAllCalls) {
-                                new Execution(firing.tick().orElse(null), turn, new LateStart(job, firing)).run();
-                            } else {
-                                method.accept(firing);
-                            }
-                        }
-                    }
+                    if (cancelled) { return; }
+ if (isCalledRepeatedly || !hasSeenAllCalls) { new Execution(firing.tick().orElse(null), new LateStart(job, firing)).run(); } else { method.accept(firing); }
                 }
 
                 @Override

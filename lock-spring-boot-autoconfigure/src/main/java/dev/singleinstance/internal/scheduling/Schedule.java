@@ -1,9 +1,9 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.ActiveTrigger;
-import dev.singleinstance.internal.job.CronCalendar;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.schedule.ActiveTrigger;
+import dev.singleinstance.internal.job.schedule.CronCalendar;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -58,7 +58,7 @@ record Schedule(
         return new Schedule(Trigger.CRON, instants, () -> CUSTOM, after -> Optional.empty(), Optional::empty);
     }
 
-    ActiveTrigger activate(Consumer<Firing> dispatcher) {
-        return new ActiveTrigger(trigger, description.get(), nextAfter, dispatcher, calendar.get());
+    ActiveTrigger describe() {
+        return new ActiveTrigger(trigger, description.get(), nextAfter, calendar.get());
     }
 }

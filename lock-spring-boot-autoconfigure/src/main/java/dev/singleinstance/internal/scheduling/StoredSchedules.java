@@ -1,10 +1,10 @@
 package dev.singleinstance.internal.scheduling;
 
 import dev.singleinstance.JobSchedule;
-import dev.singleinstance.internal.job.ActiveTrigger;
-import dev.singleinstance.internal.job.ActiveTriggers;
-import dev.singleinstance.internal.job.CronCalendar;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.schedule.ActiveTrigger;
+import dev.singleinstance.internal.job.schedule.ActiveTriggers;
+import dev.singleinstance.internal.job.schedule.CronCalendar;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -66,7 +66,7 @@ public final class StoredSchedules {
         try {
             if (text.startsWith("fixedRate ")) {
                 return Optional.of(Schedule.rate(Duration.parse(text.substring("fixedRate ".length())), () -> null)
-                        .activate(firing -> {}));
+                        .describe());
             }
             return ofKey(text).map(schedule -> triggerOf(schedule, text));
         } catch (IllegalArgumentException | DateTimeException e) {
@@ -83,6 +83,6 @@ public final class StoredSchedules {
                 : schedule.period()
                         .map(period -> Instant.ofEpochMilli(
                                 (after.toEpochMilli() / period.toMillis() + 1) * period.toMillis()));
-        return new ActiveTrigger(Trigger.CRON, text, nextAfter, firing -> {}, calendar);
+        return new ActiveTrigger(Trigger.CRON, text, nextAfter, calendar);
     }
 }

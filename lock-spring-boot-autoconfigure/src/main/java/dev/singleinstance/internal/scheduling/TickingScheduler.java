@@ -21,7 +21,7 @@ import org.springframework.scheduling.support.PeriodicTrigger;
  * Makes a {@link RegisteredTask} of each repeating task on its way to the real scheduler. Spring's own view of the task,
  * which Actuator shows, stays as the application made it.
  */
-record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time, LateStarts lateStarts)
+record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time)
         implements TaskScheduler {
 
     @Override
@@ -37,7 +37,7 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time, Late
                 springs && trigger instanceof CronTrigger given ? CalendarTrigger.of(given) : Optional.empty();
         if (calendar.isPresent()) {
             RecordingCronTrigger cron = new RecordingCronTrigger(calendar.get());
-            return schedule(runnable, cron, cron.recording, Schedule.cron(cron));
+            return schedule(runnable, cron, Schedule.cron(cron));
         }
         RecordingTrigger instants = new RecordingTrigger(trigger);
         if (springs && trigger instanceof PeriodicTrigger periodic) {
@@ -46,11 +46,10 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time, Late
                     ? schedule(
                             runnable,
                             instants,
-                            instants,
                             Schedule.rate(period, () -> RateWindows.windowOf(instants.take(), period)))
-                    : schedule(runnable, instants, instants, Schedule.delay(period));
+                    : schedule(runnable, instants, Schedule.delay(period));
         }
-        return schedule(runnable, instants, instants, Schedule.custom(instants));
+        return schedule(runnable, instants, Schedule.custom(instants));
     }
 
     @Override
@@ -74,19 +73,19 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time, Late
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable runnable, Instant start, Duration delay) {
         RegisteredTask task =
-                withDelay(runnable, delay, Duration.between(getClock().instant(), start));
+                new RegisteredTask(runnable, Schedule.delay(delay), this);
         return new Handle<>(scheduler.scheduleWithFixedDelay(task, start, delay), task);
     }
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable runnable, Duration delay) {
-        RegisteredTask task = withDelay(runnable, delay, Duration.ZERO);
+        RegisteredTask task = new RegisteredTask(runnable, Schedule.delay(delay), this);
         return new Handle<>(scheduler.scheduleWithFixedDelay(task, delay), task);
     }
 
     private @Nullable ScheduledFuture<?> schedule(
-            Runnable runnable, Trigger trigger, RecordingTrigger instants, Schedule schedule) {
-        RegisteredTask task = new RegisteredTask(runnable, schedule, lateStarts.watchTrigger(instants), this);
+            Runnable runnable, Trigger trigger, Schedule schedule) {
+        RegisteredTask task = new RegisteredTask(runnable, schedule,  this);
         ScheduledFuture<?> future = scheduler.schedule(task, trigger);
         return future == null ? null : new Handle<>(future, task);
     }
@@ -95,12 +94,10 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time, Late
         RateWindows windows =
                 new RateWindows(time.get(), period, initialDelay.isNegative() ? Duration.ZERO : initialDelay);
         return new RegisteredTask(
-                runnable, Schedule.rate(period, windows), lateStarts.watchRate(initialDelay, period), this);
+                runnable, Schedule.rate(period, windows),  this);
     }
 
-    private RegisteredTask withDelay(Runnable runnable, Duration delay, Duration initialDelay) {
-        return new RegisteredTask(runnable, Schedule.delay(delay), lateStarts.watchDelay(initialDelay, delay), this);
-    }
+    
 
     /** The scheduler's future, whose cancellation also reaches the task's jobs. */
     private record Handle<V>(ScheduledFuture<V> future, RegisteredTask task) implements ScheduledFuture<V> {

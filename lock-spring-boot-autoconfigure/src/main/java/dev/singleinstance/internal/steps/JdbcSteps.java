@@ -7,7 +7,7 @@ import dev.singleinstance.JobSteps;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.JobCall;
-import dev.singleinstance.internal.job.Run;
+import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.sql.SchemaMode;
 import java.time.Duration;
 import java.util.Optional;

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.singleinstance.internal.Text;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.JobSettings;
-import dev.singleinstance.internal.job.Run;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.steps.MarkerTable.Row;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -44,15 +44,15 @@ final class StepTick {
 
     StepTick(Run run, String prefix, Duration retention, Instant now) {
         Firing firing = run.firing();
-        this.job = run.job().name();
-        if (firing.isDirect() && firing.tick().isEmpty() && run.jobHasTicks()) {
+        this.job = run.id().name();
+        if (firing.isDirect() && firing.tick().isEmpty() && run.hasTicks()) {
             throw new IllegalStateException("Job " + quote(job) + " was called without a tick, so its steps would do "
                     + "again what its ticks have done. Run it with JobScheduler.job("
-                    + (run.job().key().isPresent() ? "name, key" : "name") + ").runTick(tick), or give the "
+                    + (run.id().key().isPresent() ? "name, key" : "name") + ").runTick(tick), or give the "
                     + "endpoint's run a scheduledAt.");
         }
-        String name = run.job().whole().name();
-        String key = run.job().key().orElse("");
+        String name = run.job().name();
+        String key = run.id().key().orElse("");
         String tick =
                 firing.tick().map(at -> Long.toString(at.toEpochMilli())).orElseGet(() -> "run " + firing.series());
         this.date = run.date();
@@ -62,7 +62,7 @@ final class StepTick {
                 prefix, name, key, "begun " + date.map(day -> "date " + day).orElse(tick));
         this.since = firing.tick().orElse(now);
 
-        JobSettings settings = run.job().whole().settings();
+        JobSettings settings = run.job().settings();
         Duration forRepeats = retention.plus(settings.allRetryDelays());
         Duration forAnyStart = forRepeats.plus(settings.catchUpWithin());
         this.keptFor = forAnyStart.plus(margin(retention));
@@ -116,7 +116,7 @@ final class StepTick {
         return (now.isAfter(since) ? now : since).plus(keptFor).getEpochSecond();
     }
 
-    /** Part of the stored format, which docs/steps.md describes. */
+    /** JobId of the stored format, which docs/steps.md describes. */
     private static byte[] digest(String... lines) {
         String text = Stream.of(lines)
                 .map(line -> Text.escape(line, c -> c == '%' || c == '\n'))

@@ -23,7 +23,7 @@ public final class Claim {
         this(request.name(), request, ttl, instance);
     }
 
-    /** Under a name that no request can have: a {@link Part#name}. */
+    /** Under a name that no request can have: a {@link JobId#name}. */
     public Claim(String name, LockRequest request, Duration ttl, String instance) {
         this.name = name;
         this.request = request;

@@ -10,7 +10,7 @@ public interface HistoryStore {
     /**
      * Adds an entry, and drops the oldest so that {@code keep} are left. Writers that race may each leave one more, until
      * the next write. False if the store denies or lacks what this needs, and then nothing is added. Nothing is added for a
-     * {@link Part} that has no record either, though the answer is true: a history must not outlive its key.
+     * {@link JobId} that has no record either, though the answer is true: a history must not outlive its key.
      */
     CompletableFuture<Boolean> appendHistory(String job, String entry, int keep);
 

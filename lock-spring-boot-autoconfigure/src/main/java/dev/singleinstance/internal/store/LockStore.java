@@ -5,7 +5,7 @@ package dev.singleinstance.internal.store;
  * deadline: the caller gives up by cancelling the future. A failed or cancelled step may still have taken effect.
  */
 public interface LockStore
-        extends LeaseStore, WaitingStore, RecordStore, PartStore, HistoryStore, InspectionStore, AutoCloseable {
+        extends LeaseStore, WaitingStore, RecordStore, MemberStore, HistoryStore, InspectionStore, AutoCloseable {
 
     /** Closes every connection, and returns when they are closed. The next step connects again. */
     default void disconnect() {}

@@ -4,7 +4,7 @@ import dev.singleinstance.internal.Text;
 import java.util.function.IntPredicate;
 
 /**
- * Escapes a name, which may be a {@link Part#name}, for use in a store's key. A part becomes
+ * Escapes a name, which may be a {@link JobId#name}, for use in a store's key. A part becomes
  * {@code report%3Akey%3Aacme}. No other name can give that text, because a percent sign in a name is escaped and a
  * colon never is.
  */

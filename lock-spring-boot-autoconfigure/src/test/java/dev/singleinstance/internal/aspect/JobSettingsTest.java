@@ -3,7 +3,7 @@ package dev.singleinstance.internal.aspect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.JobSettings;
+import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.testing.Probe;
 import dev.singleinstance.testing.TestApp;
 import java.lang.annotation.Retention;

@@ -14,7 +14,7 @@ import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.WithLock;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.testing.Probe;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.Seen;
@@ -93,7 +93,7 @@ class ReactiveJobTest {
                     .toList();
             int before = visits.get().size();
             await().until(() -> visits.get().size() >= before + 2);
-            Jobs jobs = first.bean(Jobs.class);
+            JobEngine jobs = first.bean(JobEngine.class);
 
             jobs.setPaused(jobs.registry().find("job").orElseThrow(), true).join();
 

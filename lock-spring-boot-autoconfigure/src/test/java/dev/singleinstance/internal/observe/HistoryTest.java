@@ -9,7 +9,7 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LossReason;
 import dev.singleinstance.autoconfigure.ObserveAutoConfiguration;
-import dev.singleinstance.internal.job.MissedTicks;
+import dev.singleinstance.internal.job.rules.MissedTicks;
 import dev.singleinstance.internal.observe.EndpointClient.Reply;
 import dev.singleinstance.internal.observe.ObserveTest.Called;
 import dev.singleinstance.testing.RedisServer;

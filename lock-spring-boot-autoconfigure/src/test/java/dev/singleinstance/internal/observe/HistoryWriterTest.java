@@ -1,8 +1,9 @@
 package dev.singleinstance.internal.observe;
 
+import dev.singleinstance.testing.TestJob;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.singleinstance.internal.job.Firing;
+import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.Core;
@@ -30,7 +31,7 @@ class HistoryWriterTest {
     }
 
     private void run(String job) {
-        core.job(job, 30_000).start(Firing.direct()).orElseThrow().finish(null);
+        TestJob.finish(core.job(job, 30_000).start(Firing.direct()).orElseThrow(), null);
     }
 
     private List<String> stored(String job) {

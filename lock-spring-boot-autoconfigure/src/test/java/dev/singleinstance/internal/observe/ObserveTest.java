@@ -10,8 +10,8 @@ import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.autoconfigure.ObserveAutoConfiguration;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.ManualTime;
@@ -126,8 +126,8 @@ class ObserveTest {
         TestJob job = core.job("job", 30_000);
         time.jump(1234);
 
-        job.start(new Firing(Trigger.CRON, ManualTime.START)).orElseThrow().finish(null);
-        job.start(Firing.direct()).orElseThrow().finish(null);
+        TestJob.finish(job.start(new Firing(Trigger.CRON, ManualTime.START)).orElseThrow(), null);
+        TestJob.finish(job.start(Firing.direct()).orElseThrow(), null);
 
         var lateness = meters.get("lock.job.lateness").timer();
         assertThat(lateness.count()).isOne();

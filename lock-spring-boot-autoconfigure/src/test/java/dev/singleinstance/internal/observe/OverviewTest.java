@@ -7,8 +7,8 @@ import dev.singleinstance.JobSchedule;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.JobSettings;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.observe.EndpointClient.Reply;
 import dev.singleinstance.internal.observe.ObserveTest.Observing;
 import dev.singleinstance.parts.Fleet;
@@ -54,7 +54,7 @@ class OverviewTest {
     }
 
     private void define(String name) {
-        app.bean(Jobs.class).registry().define(new JobSettings(LockRequest.exclusive(name), true, 0, Duration.ZERO));
+        app.bean(JobEngine.class).registry().define(new JobSettings(LockRequest.exclusive(name), true, 0, Duration.ZERO));
     }
 
     private void store(String name, String record) {

@@ -8,7 +8,7 @@ import dev.singleinstance.JobSchedule;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.internal.observe.EndpointClient.Reply;
 import dev.singleinstance.internal.observe.ObserveTest.Observing;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.parts.Fleet;
 import dev.singleinstance.parts.Fleet.Billing;
 import dev.singleinstance.parts.Fleet.Call;
@@ -136,7 +136,7 @@ class PartsEndpointTest {
                         jobs.call("act", "job=report", "action=pause", "key="),
                         jobs.call("act", "job=report", "action=run"),
                         locks.call("lock", "name=report", "key=\ud83d"),
-                        locks.call("lock", "name=" + Part.key("report", "acme").name())))
+                        locks.call("lock", "name=" + JobId.key("report", "acme").name())))
                 .extracting(Reply::status)
                 .containsOnly(400);
         assertThat(jobs.call("job", "job=report", "key=typo").status()).isEqualTo(404);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.Job;
+import dev.singleinstance.internal.job.run.Job;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.ManualTime;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.testing.Probe;
 import dev.singleinstance.testing.TestApp;
 import java.time.Duration;
@@ -58,7 +58,7 @@ class RefreshedJobTest {
 
         refresh(cron);
 
-        Job job = app.bean(Jobs.class).registry().find("job").orElseThrow();
+        Job job = app.bean(JobEngine.class).registry().find("job").orElseThrow();
         assertThat(job.triggers().description()).isEqualTo(Optional.ofNullable(schedule));
         assertThat(job.settings().catchUpWithin()).isEqualTo(Duration.ofHours(2));
         assertThat(app.bean(ThreadPoolTaskScheduler.class).submit(() -> {})).succeedsWithin(Duration.ofSeconds(10));

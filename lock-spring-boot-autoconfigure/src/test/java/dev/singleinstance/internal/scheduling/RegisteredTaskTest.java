@@ -9,8 +9,8 @@ import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.Job;
-import dev.singleinstance.internal.job.Jobs;
+import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.testing.Probe;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
@@ -184,7 +184,7 @@ class RegisteredTaskTest {
         first.cancel(false);
         ScheduledTask second = schedule(kind, () -> billing.run());
         awaitOutcomes(Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN);
-        app.bean(Jobs.class).setPaused(job(), true).join();
+        app.bean(JobEngine.class).setPaused(job(), true).join();
         second.cancel(false);
         ScheduledTask third = schedule(kind, billing::run);
         awaitOutcomes(Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN, Outcome.SKIPPED_PAUSED);
@@ -409,6 +409,6 @@ class RegisteredTaskTest {
     }
 
     private Job job() {
-        return app.bean(Jobs.class).registry().find("job").orElseThrow();
+        return app.bean(JobEngine.class).registry().find("job").orElseThrow();
     }
 }

@@ -11,7 +11,7 @@ import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.StoredNames;
 import dev.singleinstance.internal.store.Tokens;
@@ -131,25 +131,25 @@ public final class EtcdStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Boolean> writePart(
-            Part part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
-        return run(etcd -> partsOf(part.job(), part.kind()).write(etcd, part.id(), expected, next, listing));
+    public CompletableFuture<Boolean> writeMember(
+            JobId part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
+        return run(etcd -> partsOf(part.job(), part.kind()).write(etcd, part.member(), expected, next, listing));
     }
 
     @Override
-    public CompletableFuture<Boolean> deletePart(Part part, String expected) {
+    public CompletableFuture<Boolean> deleteMember(JobId part, String expected) {
         return run(
-                etcd -> partsOf(part.job(), part.kind()).delete(etcd, part.id(), expected, historyFolder(part.name())));
+                etcd -> partsOf(part.job(), part.kind()).delete(etcd, part.member(), expected, historyFolder(part.name())));
     }
 
     @Override
-    public CompletableFuture<Due> takeDue(String job, Part.Kind kind, Instant now, int limit, Instant until) {
+    public CompletableFuture<Due> takeDue(String job, JobId.Kind kind, Instant now, int limit, Instant until) {
         return run(etcd -> partsOf(job, kind).take(etcd, now, limit, until));
     }
 
     @Override
     public CompletableFuture<List<String>> listKeys(String job, boolean failing, String from, int limit) {
-        return run(etcd -> partsOf(job, Part.Kind.KEY).list(etcd, failing, from, limit));
+        return run(etcd -> partsOf(job, JobId.Kind.KEY).list(etcd, failing, from, limit));
     }
 
     @Override
@@ -159,7 +159,7 @@ public final class EtcdStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> appendHistory(String job, String entry, int keep) {
-        List<Compare> conditions = Part.named(job).isPresent() ? List.of(Etcd.exists(recordKey(job))) : List.of();
+        List<Compare> conditions = JobId.parseMember(job).isPresent() ? List.of(Etcd.exists(recordKey(job))) : List.of();
         return run(etcd -> new HistoryKeys(etcd, historyFolder(job)).append(conditions, entry, keep));
     }
 
@@ -252,13 +252,13 @@ public final class EtcdStore implements LockStore {
                         !read.getMore())));
     }
 
-    private PartKeys partsOf(String job, Part.Kind kind) {
+    private PartKeys partsOf(String job, JobId.Kind kind) {
         return partsByFolder.computeIfAbsent(parts + escape(job) + "/" + Text.word(kind) + "s/", PartKeys::new);
     }
 
     private String recordKey(String job) {
-        return Part.named(job)
-                .map(part -> partsOf(part.job(), part.kind()).record(part.id()))
+        return JobId.parseMember(job)
+                .map(part -> partsOf(part.job(), part.kind()).record(part.member()))
                 .orElseGet(() -> jobs + escape(job));
     }
 

@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.ByteString;
 import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.store.PartStore.Due;
-import dev.singleinstance.internal.store.PartStore.Listing;
+import dev.singleinstance.internal.store.MemberStore.Due;
+import dev.singleinstance.internal.store.MemberStore.Listing;
 import io.etcd.jetcd.api.KeyValue;
 import io.etcd.jetcd.api.RequestOp;
 import io.etcd.jetcd.api.TxnRequest;

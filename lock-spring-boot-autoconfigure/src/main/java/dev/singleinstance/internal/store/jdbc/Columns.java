@@ -1,14 +1,14 @@
 package dev.singleinstance.internal.store.jdbc;
 
 import dev.singleinstance.internal.Text;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.StoredNames;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
-/** How names become the values of columns. Part of the stored format. */
+/** How names become the values of columns. JobId of the stored format. */
 record Columns(String prefix) {
 
     static byte[] bytes(String text) {
@@ -39,8 +39,8 @@ record Columns(String prefix) {
     }
 
     /** What the records of a job's keys, or of its shards, have in common. */
-    byte[] listOf(String job, Part.Kind kind) {
-        return id(new Part(job, kind, "").name());
+    byte[] listOf(String job, JobId.Kind kind) {
+        return id(new JobId(job, kind, "").name());
     }
 
     /** What the records of all jobs have in common, and the key of the fencing counter. No job has an empty name. */

@@ -1,6 +1,6 @@
 package dev.singleinstance.internal.store.jdbc;
 
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -43,7 +43,7 @@ final class HistoryRows {
                     id,
                     keep - 1L);
             // The foreign key turns away the entry of a part that has no record.
-            if (Part.named(name).isPresent()) {
+            if (JobId.parseMember(name).isPresent()) {
                 session.update(
                         Session.Hint.NOT_DURABLE,
                         "INSERT INTO " + TABLE + " (record_id, part_id, entry) VALUES (?, ?, ?)",

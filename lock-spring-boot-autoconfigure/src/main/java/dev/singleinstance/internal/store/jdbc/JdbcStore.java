@@ -12,7 +12,7 @@ import dev.singleinstance.internal.store.Ledger;
 import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.Waker;
 import java.sql.Connection;
@@ -149,18 +149,18 @@ public final class JdbcStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Boolean> writePart(
-            Part part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
+    public CompletableFuture<Boolean> writeMember(
+            JobId part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
         return statements(abandoned -> records.write(part, expected, next, listing, abandoned));
     }
 
     @Override
-    public CompletableFuture<Boolean> deletePart(Part part, String expected) {
+    public CompletableFuture<Boolean> deleteMember(JobId part, String expected) {
         return statements(abandoned -> records.delete(part, expected, abandoned));
     }
 
     @Override
-    public CompletableFuture<Due> takeDue(String job, Part.Kind kind, Instant now, int limit, Instant until) {
+    public CompletableFuture<Due> takeDue(String job, JobId.Kind kind, Instant now, int limit, Instant until) {
         return statements(
                 abandoned -> records.takeDue(job, kind, now.toEpochMilli(), limit, until.toEpochMilli(), abandoned));
     }
@@ -168,7 +168,7 @@ public final class JdbcStore implements LockStore {
     @Override
     public CompletableFuture<List<String>> listKeys(String job, boolean failing, String from, int limit) {
         return statements(
-                abandoned -> records.list(columns.listOf(job, Part.Kind.KEY), failing, from, limit, abandoned));
+                abandoned -> records.list(columns.listOf(job, JobId.Kind.KEY), failing, from, limit, abandoned));
     }
 
     @Override
@@ -191,7 +191,7 @@ public final class JdbcStore implements LockStore {
     @Override
     public Optional<String> commandToDelete(String job) {
         String id = database.dialect().literal(columns.id(job));
-        String lists = Stream.of(Part.Kind.values())
+        String lists = Stream.of(JobId.Kind.KEY, JobId.Kind.SHARD)
                 .map(kind -> database.dialect().literal(columns.listOf(job, kind)))
                 .collect(joining(", "));
         return Optional.of("DELETE FROM " + RecordRows.TABLE + " WHERE id = " + id + " OR list_id IN (" + lists

@@ -3,8 +3,8 @@ package dev.singleinstance.internal.store.jdbc;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -24,7 +24,7 @@ final class RecordRows {
     static final String TABLE = "single_instance_record";
 
     /** A job's record is never due, and is listed as keys are. */
-    private static final PartStore.Listing OF_A_JOB = new PartStore.Listing(Optional.empty(), true, false);
+    private static final MemberStore.Listing OF_A_JOB = new MemberStore.Listing(Optional.empty(), true, false);
 
     private record Candidate(String name, RowRead.Row row) {}
 
@@ -61,18 +61,18 @@ final class RecordRows {
     }
 
     CompletableFuture<Boolean> write(
-            Part part, @Nullable String expected, String next, PartStore.Listing listing, BooleanSupplier abandoned) {
+            JobId part, @Nullable String expected, String next, MemberStore.Listing listing, BooleanSupplier abandoned) {
         return write(
                 columns.id(part.name()),
                 () -> columns.listOf(part.job(), part.kind()),
-                part.id(),
+                part.member(),
                 expected,
                 next,
                 listing,
                 abandoned);
     }
 
-    CompletableFuture<Boolean> delete(Part part, String expected, BooleanSupplier abandoned) {
+    CompletableFuture<Boolean> delete(JobId part, String expected, BooleanSupplier abandoned) {
         return delete.send(database, abandoned, columns.id(part.name()), Columns.versionOf(expected));
     }
 
@@ -80,8 +80,8 @@ final class RecordRows {
      * Reads the parts that are due first, and tries to postpone each with a conditional update. Those that it postpones
      * before any peer does are taken. No row is locked in between.
      */
-    CompletableFuture<PartStore.Due> takeDue(
-            String job, Part.Kind kind, long now, int limit, long until, BooleanSupplier abandoned) {
+    CompletableFuture<MemberStore.Due> takeDue(
+            String job, JobId.Kind kind, long now, int limit, long until, BooleanSupplier abandoned) {
         return database.run(
                         searches,
                         abandoned,
@@ -110,7 +110,7 @@ final class RecordRows {
                                             database,
                                             abandoned,
                                             until,
-                                            columns.id(new Part(job, kind, candidate.name).name()),
+                                            columns.id(new JobId(job, kind, candidate.name).name()),
                                             candidate.row.version(),
                                             candidate.row.time()))
                                     .toList(),
@@ -120,7 +120,7 @@ final class RecordRows {
                                         .filter(won::get)
                                         .mapToObj(due::get)
                                         .forEach(candidate -> taken.put(candidate.name, candidate.row.content()));
-                                return new PartStore.Due(taken, next);
+                                return new MemberStore.Due(taken, next);
                             });
                 });
     }
@@ -154,7 +154,7 @@ final class RecordRows {
                             "",
                             last.orElse(null),
                             Long.toString(next),
-                            new PartStore.Listing(Optional.empty(), false, false),
+                            new MemberStore.Listing(Optional.empty(), false, false),
                             abandoned)
                     .thenCompose(written -> written ? completedFuture(next) : nextFence(abandoned));
         });
@@ -166,7 +166,7 @@ final class RecordRows {
             String name,
             @Nullable String expected,
             String next,
-            PartStore.Listing listing,
+            MemberStore.Listing listing,
             BooleanSupplier abandoned) {
         Long due = listing.due().map(Instant::toEpochMilli).orElse(null);
         long scheduled = listing.scheduled() ? 1 : 0;

@@ -9,7 +9,7 @@ import dev.singleinstance.internal.store.Ledger;
 import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.Waker;
 import java.time.Duration;
@@ -98,44 +98,44 @@ public final class MemoryStore implements LockStore {
     }
 
     @Override
-    public synchronized CompletableFuture<Boolean> writePart(
-            Part part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
+    public synchronized CompletableFuture<Boolean> writeMember(
+            JobId part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
         boolean written = writeRecord(part.name(), expected, next, startsRun).join();
         if (written) {
-            index(part.job(), part.kind()).put(part.id(), listing);
+            index(part.job(), part.kind()).put(part.member(), listing);
         }
         return completedFuture(written);
     }
 
     @Override
-    public synchronized CompletableFuture<Boolean> deletePart(Part part, String expected) {
+    public synchronized CompletableFuture<Boolean> deleteMember(JobId part, String expected) {
         boolean deleted = records.remove(part.name(), expected);
         if (deleted) {
             histories.remove(part.name());
-            index(part.job(), part.kind()).put(part.id(), new Listing(Optional.empty(), false, false));
+            index(part.job(), part.kind()).put(part.member(), new Listing(Optional.empty(), false, false));
         }
         return completedFuture(deleted);
     }
 
     @Override
     public synchronized CompletableFuture<Due> takeDue(
-            String job, Part.Kind kind, Instant now, int limit, Instant until) {
+            String job, JobId.Kind kind, Instant now, int limit, Instant until) {
         PartIndex index = index(job, kind);
         Map<String, String> taken = new LinkedHashMap<>();
         for (String id : index.take(now, limit, until)) {
-            taken.put(id, requireNonNull(records.get(new Part(job, kind, id).name())));
+            taken.put(id, requireNonNull(records.get(new JobId(job, kind, id).name())));
         }
         return completedFuture(new Due(taken, index.nextDue()));
     }
 
     @Override
     public synchronized CompletableFuture<List<String>> listKeys(String job, boolean failing, String from, int limit) {
-        return completedFuture(index(job, Part.Kind.KEY).list(failing, from, limit));
+        return completedFuture(index(job, JobId.Kind.KEY).list(failing, from, limit));
     }
 
     @Override
     public synchronized CompletableFuture<Boolean> appendHistory(String job, String entry, int keep) {
-        if (Part.named(job).isPresent() && !records.containsKey(job)) {
+        if (JobId.parseMember(job).isPresent() && !records.containsKey(job)) {
             return completedFuture(true);
         }
         Deque<String> entries = histories.computeIfAbsent(job, name -> new ArrayDeque<>());
@@ -157,7 +157,7 @@ public final class MemoryStore implements LockStore {
     public synchronized CompletableFuture<LockNames> recordNames(int limit) {
         return completedFuture(new LockNames(
                 records.keySet().stream()
-                        .filter(name -> Part.named(name).isEmpty())
+                        .filter(name -> JobId.parseMember(name).isEmpty())
                         .collect(Collectors.toSet()),
                 true));
     }
@@ -180,8 +180,8 @@ public final class MemoryStore implements LockStore {
     @Override
     public void close() {}
 
-    private PartIndex index(String job, Part.Kind kind) {
-        return indexes.computeIfAbsent(new Part(job, kind, "").name(), name -> new PartIndex());
+    private PartIndex index(String job, JobId.Kind kind) {
+        return indexes.computeIfAbsent(new JobId(job, kind, "").name(), name -> new PartIndex());
     }
 
     private synchronized <T> CompletableFuture<T> on(String name, Function<Ledger, T> step) {

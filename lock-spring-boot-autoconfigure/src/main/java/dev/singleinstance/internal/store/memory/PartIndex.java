@@ -1,6 +1,6 @@
 package dev.singleinstance.internal.store.memory;
 
-import dev.singleinstance.internal.store.PartStore;
+import dev.singleinstance.internal.store.MemberStore;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ final class PartIndex {
     private final NavigableSet<String> scheduled = new TreeSet<>(BY_BYTES);
     private final NavigableSet<String> failing = new TreeSet<>(BY_BYTES);
 
-    void put(String id, PartStore.Listing listing) {
+    void put(String id, MemberStore.Listing listing) {
         setDue(id, listing.due());
         var unusedScheduled = listing.scheduled() ? scheduled.add(id) : scheduled.remove(id);
         var unusedFailing = listing.failing() ? failing.add(id) : failing.remove(id);

@@ -1,7 +1,7 @@
 package dev.singleinstance.internal.store.redis;
 
 import dev.singleinstance.internal.Text;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.StoredNames;
 import java.util.List;
 import java.util.Optional;
@@ -46,18 +46,18 @@ record Keys(String prefix, BooleanSupplier isCluster) {
     }
 
     String history(String job) {
-        return Part.named(job)
-                .map(part -> beside(lock(part.job()), Text.word(part.kind()) + "-history:" + escape(part.id())))
+        return JobId.parseMember(job)
+                .map(part -> beside(lock(part.job()), Text.word(part.kind()) + "-history:" + escape(part.member())))
                 .orElseGet(() -> beside(lock(job), "history"));
     }
 
     /** The hash of the records of a job's keys or shards. */
-    String records(String job, Part.Kind kind) {
+    String records(String job, JobId.Kind kind) {
         return beside(lock(job), Text.word(kind) + "s");
     }
 
     /** The keys of {@code parts.lua}. */
-    List<String> parts(String job, Part.Kind kind) {
+    List<String> parts(String job, JobId.Kind kind) {
         String records = records(job, kind);
         return List.of(records, records + ":due", records + ":scheduled", records + ":failing");
     }

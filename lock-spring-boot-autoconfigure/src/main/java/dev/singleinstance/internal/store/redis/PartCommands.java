@@ -2,9 +2,9 @@ package dev.singleinstance.internal.store.redis;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore.Due;
-import dev.singleinstance.internal.store.PartStore.Listing;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore.Due;
+import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.internal.store.RefusedException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,14 +36,14 @@ record PartCommands(Keys keys, Dispatcher dispatcher, SlotMoves moves) {
     /** Lua passes at most 8,000 arguments to a command. */
     private static final int MAX_TAKEN = 1000;
 
-    CompletableFuture<Optional<String>> read(Part part) {
+    CompletableFuture<Optional<String>> read(JobId part) {
         String key = keys.records(part.job(), part.kind());
         return dispatcher.plain(
-                key, redis -> explained(redis.send("HGET", key, part.id())).thenApply(Reply::text));
+                key, redis -> explained(redis.send("HGET", key, part.member())).thenApply(Reply::text));
     }
 
     CompletableFuture<Boolean> write(
-            Part part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
+            JobId part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
         List<String> names = keys.parts(part.job(), part.kind());
         String due = listing.due().map(PartCommands::millis).orElse("");
         int flags = (listing.scheduled() ? SCHEDULED : 0) | (listing.failing() ? FAILING : 0);
@@ -66,11 +66,11 @@ record PartCommands(Keys keys, Dispatcher dispatcher, SlotMoves moves) {
                         : run(redis, WRITE, names, arguments(part, next, expected, "0", flagsBefore.get())));
     }
 
-    CompletableFuture<Boolean> delete(Part part, String expected) {
+    CompletableFuture<Boolean> delete(JobId part, String expected) {
         return dispatcher.plain(keys.records(part.job(), part.kind()), redis -> delete(redis, part, expected));
     }
 
-    CompletableFuture<Due> takeDue(String job, Part.Kind kind, Instant now, int limit, Instant until) {
+    CompletableFuture<Due> takeDue(String job, JobId.Kind kind, Instant now, int limit, Instant until) {
         List<String> names = keys.parts(job, kind);
         String most = Integer.toString(Math.min(limit, MAX_TAKEN));
         return dispatcher.plain(
@@ -80,7 +80,7 @@ record PartCommands(Keys keys, Dispatcher dispatcher, SlotMoves moves) {
     }
 
     CompletableFuture<List<String>> listKeys(String job, boolean failing, String from, int limit) {
-        String key = keys.parts(job, Part.Kind.KEY).get(failing ? 3 : 2);
+        String key = keys.parts(job, JobId.Kind.KEY).get(failing ? 3 : 2);
         return dispatcher.plain(
                 key,
                 redis -> explained(
@@ -88,19 +88,19 @@ record PartCommands(Keys keys, Dispatcher dispatcher, SlotMoves moves) {
                         .thenApply(Reply::values));
     }
 
-    CompletableFuture<Boolean> appendHistory(Part part, String entry, int keep) {
+    CompletableFuture<Boolean> appendHistory(JobId part, String entry, int keep) {
         List<String> names = List.of(keys.records(part.job(), part.kind()), keys.history(part.name()));
         List<String> kept = HistoryCommands.keptBeforeAdding(keep);
         return dispatcher.plain(
                 names.get(0),
-                redis -> Errors.optional(run(redis, APPEND, names, part.id(), entry, kept.get(0), kept.get(1)))
+                redis -> Errors.optional(run(redis, APPEND, names, part.member(), entry, kept.get(0), kept.get(1)))
                         .thenApply(Reply::applied));
     }
 
-    private CompletableFuture<Boolean> delete(Exchange redis, Part part, String expected) {
+    private CompletableFuture<Boolean> delete(Exchange redis, JobId part, String expected) {
         List<String> names = new ArrayList<>(keys.parts(part.job(), part.kind()));
         names.add(keys.history(part.name()));
-        return run(redis, DELETE, names, part.id(), expected).thenApply(Reply::applied);
+        return run(redis, DELETE, names, part.member(), expected).thenApply(Reply::applied);
     }
 
     private CompletableFuture<Reply> run(Exchange redis, Script script, List<String> names, String... arguments) {
@@ -118,10 +118,10 @@ record PartCommands(Keys keys, Dispatcher dispatcher, SlotMoves moves) {
                         : failure));
     }
 
-    private static String[] arguments(Part part, @Nullable String expected, String next, String due, int flags) {
+    private static String[] arguments(JobId part, @Nullable String expected, String next, String due, int flags) {
         return expected == null
-                ? new String[] {part.id(), next, due, Integer.toString(flags)}
-                : new String[] {part.id(), next, due, Integer.toString(flags), expected};
+                ? new String[] {part.member(), next, due, Integer.toString(flags)}
+                : new String[] {part.member(), next, due, Integer.toString(flags), expected};
     }
 
     private static Due taken(Reply reply) {

@@ -9,7 +9,7 @@ import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
+import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.Waker;
 import java.time.Duration;
@@ -148,7 +148,7 @@ public final class RedisStore implements LockStore {
 
     @Override
     public CompletableFuture<Optional<String>> readRecord(String job) {
-        Optional<Part> part = Part.named(job);
+        Optional<JobId> part = JobId.parseMember(job);
         if (part.isPresent()) {
             return parts.read(part.get());
         }
@@ -187,18 +187,18 @@ public final class RedisStore implements LockStore {
     }
 
     @Override
-    public CompletableFuture<Boolean> writePart(
-            Part part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
+    public CompletableFuture<Boolean> writeMember(
+            JobId part, @Nullable String expected, String next, Listing listing, boolean startsRun) {
         return parts.write(part, expected, next, listing, startsRun);
     }
 
     @Override
-    public CompletableFuture<Boolean> deletePart(Part part, String expected) {
+    public CompletableFuture<Boolean> deleteMember(JobId part, String expected) {
         return parts.delete(part, expected);
     }
 
     @Override
-    public CompletableFuture<Due> takeDue(String job, Part.Kind kind, Instant now, int limit, Instant until) {
+    public CompletableFuture<Due> takeDue(String job, JobId.Kind kind, Instant now, int limit, Instant until) {
         return parts.takeDue(job, kind, now, limit, until);
     }
 
@@ -209,12 +209,12 @@ public final class RedisStore implements LockStore {
 
     @Override
     public boolean isSilent(String job) {
-        return transport.isSilent(keys.record(Part.named(job).map(Part::job).orElse(job)));
+        return transport.isSilent(keys.record(JobId.parseMember(job).map(JobId::job).orElse(job)));
     }
 
     @Override
     public CompletableFuture<Boolean> appendHistory(String job, String entry, int keep) {
-        Optional<Part> part = Part.named(job);
+        Optional<JobId> part = JobId.parseMember(job);
         if (part.isPresent()) {
             return parts.appendHistory(part.get(), entry, keep);
         }
@@ -242,9 +242,9 @@ public final class RedisStore implements LockStore {
     public Optional<String> commandToDelete(String job) {
         String cli = "redis-cli " + (keys.cluster() ? "-c " : "");
         String history = shellWord(keys.history(job));
-        return Optional.of(Part.named(job)
+        return Optional.of(JobId.parseMember(job)
                 .map(part -> cli + "HDEL " + shellWord(keys.records(part.job(), part.kind())) + " "
-                        + shellWord(part.id()) + " && " + cli + "DEL " + history)
+                        + shellWord(part.member()) + " && " + cli + "DEL " + history)
                 .orElseGet(() -> cli + "DEL " + shellWord(keys.record(job)) + " " + history));
     }
 

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.store.etcd;
 
+import dev.singleinstance.testing.TestJob;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -8,9 +9,9 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.LossReason;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Run;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Run;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.EtcdCluster;
@@ -63,12 +64,12 @@ class EtcdFailoverTest {
         await().during(Duration.ofSeconds(9))
                 .atMost(LONG)
                 .until(() -> run.lease().isHeld() && !waiter.isDone());
-        run.finish(null);
+        TestJob.finish(run, null);
         try (Lease next = waiter.get(10, TimeUnit.SECONDS)) {
             assertThat(next.fencingToken()).isGreaterThan(token);
         }
         assertThat(other.job("job", 9_000).start(tick(1))).isEmpty();
-        other.job("job", 9_000).start(tick(2)).orElseThrow().finish(null);
+        TestJob.finish(other.job("job", 9_000).start(tick(2)).orElseThrow(), null);
     }
 
     @Test
@@ -91,6 +92,6 @@ class EtcdFailoverTest {
         await().atMost(LONG)
                 .ignoreExceptions()
                 .until(() -> core.tryLock("held", 2000).isPresent());
-        core.job("job", 2000).start(tick(2)).orElseThrow().finish(null);
+        TestJob.finish(core.job("job", 2000).start(tick(2)).orElseThrow(), null);
     }
 }

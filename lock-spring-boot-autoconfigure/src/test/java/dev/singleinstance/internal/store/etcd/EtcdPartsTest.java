@@ -3,9 +3,9 @@ package dev.singleinstance.internal.store.etcd;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore.Due;
-import dev.singleinstance.internal.store.PartStore.Listing;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore.Due;
+import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.EtcdCluster;
 import java.io.IOException;
@@ -27,7 +27,7 @@ class EtcdPartsTest {
     private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
     private static final Instant LATER = NOW.plusSeconds(3600);
     private static final Listing EVERYWHERE = new Listing(Optional.of(NOW), true, true);
-    private static final Part PART = Part.key("report", "a/b");
+    private static final JobId PART = JobId.key("report", "a/b");
     private static final String FOLDER = "lock:parts/report/keys/";
 
     @AutoClose
@@ -45,7 +45,7 @@ class EtcdPartsTest {
     }
 
     private Due take(int limit) {
-        return store.takeDue("report", Part.Kind.KEY, NOW, limit, LATER).join();
+        return store.takeDue("report", JobId.Kind.KEY, NOW, limit, LATER).join();
     }
 
     private List<String> stored() {
@@ -56,7 +56,7 @@ class EtcdPartsTest {
 
     @Test
     void aPartIsStoredAsDocumentedAndLeavesNothing() {
-        store.writePart(PART, null, "text", EVERYWHERE, false).join();
+        store.writeMember(PART, null, "text", EVERYWHERE, false).join();
         store.appendHistory(PART.name(), "entry", 5).join();
         assertThat(etcd.keys(0, "lock:history/report%3Akey%3Aa%2Fb/")).hasSize(1);
         assertThat(etcd.keys(0, FOLDER))
@@ -65,14 +65,14 @@ class EtcdPartsTest {
                         "due/0000001893456000000/a/b", "failing/a/b", "places/a/b", "records/a/b", "scheduled/a/b");
         take(1);
 
-        store.deletePart(PART, "text").join();
+        store.deleteMember(PART, "text").join();
 
         assertThat(stored()).isEmpty();
     }
 
     @Test
     void anEntryWhoseRecordHasVanishedIsDropped() {
-        store.writePart(PART, null, "text", EVERYWHERE, false).join();
+        store.writeMember(PART, null, "text", EVERYWHERE, false).join();
         etcd.ctl(0, "del", FOLDER + "records/a/b");
 
         assertThat(take(5)).isEqualTo(new Due(Map.of(), Optional.empty()));
@@ -84,13 +84,13 @@ class EtcdPartsTest {
         LockStore proxied = cores.withoutRedis("lock.store=etcd", "lock.etcd.endpoints=" + etcd.proxyTo(etcd.port(0)))
                 .warmedUp()
                 .store();
-        proxied.writePart(PART, null, "text", EVERYWHERE, false).join();
+        proxied.writeMember(PART, null, "text", EVERYWHERE, false).join();
 
-        assertThat(proxied.takeDue("report", Part.Kind.KEY, NOW, 5, LATER)
+        assertThat(proxied.takeDue("report", JobId.Kind.KEY, NOW, 5, LATER)
                         .join()
                         .records())
                 .isEqualTo(Map.of("a/b", "text"));
-        assertThat(proxied.deletePart(PART, "text").join()).isTrue();
+        assertThat(proxied.deleteMember(PART, "text").join()).isTrue();
     }
 
     @Test
@@ -100,7 +100,7 @@ class EtcdPartsTest {
                 IntStream.range(1000, 3300).mapToObj(Integer::toString).toList();
         for (int from = 0; from < keys.size(); from += 100) {
             keys.subList(from, from + 100).stream()
-                    .map(key -> store.writePart(Part.key("report", key), null, "text", EVERYWHERE, false))
+                    .map(key -> store.writeMember(JobId.key("report", key), null, "text", EVERYWHERE, false))
                     .toList()
                     .forEach(CompletableFuture::join);
         }

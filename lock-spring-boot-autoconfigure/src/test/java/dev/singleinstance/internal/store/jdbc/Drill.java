@@ -7,8 +7,8 @@ import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Threads;
 import java.time.Duration;
@@ -26,7 +26,7 @@ final class Drill {
     private static final int THREADS = 8;
     private static final int ROUNDS = 4;
     private static final Duration PATIENCE = Duration.ofSeconds(30);
-    private static final PartStore.Listing DUE = new PartStore.Listing(Optional.of(Instant.EPOCH), true, false);
+    private static final MemberStore.Listing DUE = new MemberStore.Listing(Optional.of(Instant.EPOCH), true, false);
 
     private final String name = UUID.randomUUID().toString();
     private final AtomicInteger writers = new AtomicInteger();
@@ -81,7 +81,7 @@ final class Drill {
     }
 
     private void addAndTakeAKey(LockStore store, String key) {
-        assertThat(store.writePart(Part.key(name, key), null, "text", DUE, false)
+        assertThat(store.writeMember(JobId.key(name, key), null, "text", DUE, false)
                         .join())
                 .isTrue();
         takeKeys(store, 2);
@@ -89,7 +89,7 @@ final class Drill {
 
     private void takeKeys(LockStore store, int limit) {
         Instant now = Instant.ofEpochSecond(1);
-        keysTaken.addAll(store.takeDue(name, Part.Kind.KEY, now, limit, now.plusSeconds(1))
+        keysTaken.addAll(store.takeDue(name, JobId.Kind.KEY, now, limit, now.plusSeconds(1))
                 .join()
                 .records()
                 .keySet());
@@ -105,6 +105,6 @@ final class Drill {
                 .containsExactlyInAnyOrderElementsOf(
                         store.listKeys(name, false, "", total).join());
         keysTaken.forEach(key ->
-                assertThat(store.deletePart(Part.key(name, key), "text").join()).isTrue());
+                assertThat(store.deleteMember(JobId.key(name, key), "text").join()).isTrue());
     }
 }

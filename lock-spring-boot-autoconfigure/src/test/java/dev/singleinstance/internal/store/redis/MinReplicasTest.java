@@ -9,8 +9,8 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
@@ -104,17 +104,17 @@ class MinReplicasTest {
     void anUnconfirmedRunOfAKeyIsUndoneAndStaysDue() {
         LockStore store = core.store();
         Instant now = Instant.now();
-        Part old = Part.key("job", "old");
-        Part fresh = Part.key("job", "new");
-        var running = new PartStore.Listing(Optional.empty(), false, true);
-        store.writePart(old, null, "before", new PartStore.Listing(Optional.of(now), true, false), true)
+        JobId old = JobId.key("job", "old");
+        JobId fresh = JobId.key("job", "new");
+        var running = new MemberStore.Listing(Optional.empty(), false, true);
+        store.writeMember(old, null, "before", new MemberStore.Listing(Optional.of(now), true, false), true)
                 .join();
         replica.freeze();
 
-        assertThat(store.writePart(old, "before", "after", running, true)).failsWithin(Duration.ofSeconds(5));
-        assertThat(store.writePart(fresh, null, "first", running, true)).failsWithin(Duration.ofSeconds(5));
+        assertThat(store.writeMember(old, "before", "after", running, true)).failsWithin(Duration.ofSeconds(5));
+        assertThat(store.writeMember(fresh, null, "first", running, true)).failsWithin(Duration.ofSeconds(5));
 
-        assertThat(store.takeDue("job", Part.Kind.KEY, now, 5, now).join().records())
+        assertThat(store.takeDue("job", JobId.Kind.KEY, now, 5, now).join().records())
                 .isEqualTo(Map.of("old", "before"));
         assertThat(store.readRecord(fresh.name()).join()).isEmpty();
         assertThat(store.listKeys("job", false, "", 5).join()).containsExactly("old");

@@ -7,8 +7,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisMonitor;
@@ -65,7 +65,7 @@ class OutageTest {
     private void fire(TestJob job, Firing firing) {
         job.start(firing).ifPresent(run -> {
             ran.add(firing.tick().orElseThrow());
-            run.finish(null);
+            TestJob.finish(run, null);
         });
     }
 

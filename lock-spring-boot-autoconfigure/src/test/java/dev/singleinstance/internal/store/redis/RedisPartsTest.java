@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
-import dev.singleinstance.internal.store.Part;
-import dev.singleinstance.internal.store.PartStore.Due;
-import dev.singleinstance.internal.store.PartStore.Listing;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore.Due;
+import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
@@ -27,7 +27,7 @@ class RedisPartsTest {
 
     private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
     private static final Listing EVERYWHERE = new Listing(Optional.of(NOW), true, true);
-    private static final Part PART = Part.key("report", "a{b}");
+    private static final JobId PART = JobId.key("report", "a{b}");
     private static final String RECORDS = "lock:{lock:report}:keys";
 
     @AutoClose
@@ -41,7 +41,7 @@ class RedisPartsTest {
         LockStore store = cores.at(server.port()).warmedUp().store();
         Claim claim = new Claim(PART.name(), LockRequest.exclusive("report"), Duration.ofMinutes(1), "test");
         store.acquire(claim).join();
-        store.writePart(PART, null, "text", EVERYWHERE, false).join();
+        store.writeMember(PART, null, "text", EVERYWHERE, false).join();
         store.appendHistory(PART.name(), "entry", 5).join();
         assertThat(server.commands().keys("*report*"))
                 .containsExactlyInAnyOrder(
@@ -52,7 +52,7 @@ class RedisPartsTest {
                         RECORDS + ":failing",
                         "lock:{lock:report}:key-history:a%7Bb%7D");
 
-        store.deletePart(PART, "text").join();
+        store.deleteMember(PART, "text").join();
         store.release(claim).join();
 
         assertThat(server.commands().keys("*report*")).isEmpty();
@@ -61,12 +61,12 @@ class RedisPartsTest {
     @Test
     void anEntryWhoseRecordHasVanishedIsDropped() {
         LockStore store = cores.at(server.port()).warmedUp().store();
-        store.writePart(PART, null, "text", EVERYWHERE, false).join();
-        store.writePart(Part.key("report", "b"), null, "kept", EVERYWHERE, false)
+        store.writeMember(PART, null, "text", EVERYWHERE, false).join();
+        store.writeMember(JobId.key("report", "b"), null, "kept", EVERYWHERE, false)
                 .join();
         server.commands().hdel(RECORDS, PART.id());
 
-        assertThat(store.takeDue("report", Part.Kind.KEY, NOW, 5, NOW.plusSeconds(2))
+        assertThat(store.takeDue("report", JobId.Kind.KEY, NOW, 5, NOW.plusSeconds(2))
                         .join())
                 .isEqualTo(new Due(Map.of("b", "kept"), Optional.of(NOW.plusSeconds(2))));
         assertThat(List.of(":due", ":scheduled", ":failing"))
@@ -85,7 +85,7 @@ class RedisPartsTest {
                     .warmedUp()
                     .store();
 
-            assertThatThrownBy(() -> store.writePart(PART, null, "text", EVERYWHERE, false)
+            assertThatThrownBy(() -> store.writeMember(PART, null, "text", EVERYWHERE, false)
                             .join())
                     .hasMessageContaining("Keys and shards need scripts");
             assertThat(store.readRecord(PART.name()).join()).isEmpty();

@@ -7,9 +7,9 @@ import static org.awaitility.Awaitility.await;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.LossReason;
-import dev.singleinstance.internal.job.Firing;
-import dev.singleinstance.internal.job.Run;
-import dev.singleinstance.internal.job.Trigger;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.Run;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
@@ -56,7 +56,7 @@ class WireProtocolTest {
             String renewal =
                     "\"SET\" \"lock:billing-run\" \"%s\" \"IFEQ\" \"%s\" \"PX\" \"3000\"".formatted(token, token);
             await().until(() -> monitor.lines().stream().anyMatch(line -> line.endsWith(renewal)));
-            run.finish(null);
+            TestJob.finish(run, null);
 
             assertThat(String.join("\n", monitor.lines()))
                     .containsSubsequence(
@@ -88,7 +88,7 @@ class WireProtocolTest {
             assertThat(server.commands()
                             .set("lock:billing-run", "tok", SetArgs.Builder.nx().px(30_000)))
                     .isNull();
-            run.finish(null);
+            TestJob.finish(run, null);
         }
     }
 

@@ -1,0 +1,41 @@
+package dev.singleinstance.internal.job.rules;
+
+import java.time.Duration;
+import dev.singleinstance.internal.job.record.JobRecord;
+import java.util.Map;
+import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.internal.job.record.PlannedRun;
+/** What the rules say happens next. After each of the first five, they are asked again. */
+public sealed interface Decision {
+
+    /** Find out whether the lock is free, without taking it. */
+    record ProbeLock() implements Decision {}
+
+    record TakeLock() implements Decision {}
+
+    record Write(JobRecord record) implements Decision {}
+
+    record ReadShards() implements Decision {}
+
+    /** @param records by the shard's number */
+    record WriteShards(Map<Integer, JobRecord> records) implements Decision {}
+
+    /** Write this record, which starts the firing's run or opens its sharded tick. */
+    record Start(JobRecord record) implements Decision {}
+
+    /** Have the job's method called for this run. The call then comes to the rules as a {@link Prompt.Call}. */
+    record Dispatch(PlannedRun planned) implements Decision {}
+
+    record Skip(Outcome reason) implements Decision {}
+
+    record LookAgainIn(Duration pause) implements Decision {}
+
+    /**
+     * Shards are due and none is running, but this instance is set up without shards.
+     *
+     * @param progress changes whenever any instance touches one of them
+     */
+    record ShardsUnattended(long progress) implements Decision {}
+
+    record Nothing() implements Decision {}
+}

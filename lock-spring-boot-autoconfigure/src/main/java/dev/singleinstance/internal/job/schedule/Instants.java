@@ -1,0 +1,22 @@
+package dev.singleinstance.internal.job.schedule;
+
+import java.time.temporal.ChronoUnit;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+/** Comparisons in which null stands for never: it is after nothing, and every instant is after it. */
+public final class Instants {
+    private Instants() {}
+
+    public static boolean isAfter(@Nullable Instant one, @Nullable Instant other) {
+        return one != null && (other == null || one.isAfter(other));
+    }
+
+    public static Instant later(Instant one, @Nullable Instant other) {
+        return other != null && other.isAfter(one) ? other : one;
+    }
+
+    /** As precise as a record keeps the times of runs. */
+    public static Instant millis(Instant instant) {
+        return instant.truncatedTo(ChronoUnit.MILLIS);
+    }
+}
