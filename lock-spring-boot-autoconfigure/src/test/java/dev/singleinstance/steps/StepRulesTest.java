@@ -1,5 +1,11 @@
 package dev.singleinstance.steps;
 
+import org.springframework.orm.jpa.EntityManagerHolder;
+
+import jakarta.persistence.EntityManagerFactory;
+
+import jakarta.persistence.EntityManager;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -275,6 +281,43 @@ class StepRulesTest {
         one.run(tick, () -> one.transaction(() -> TransactionSynchronizationManager.registerSynchronization(callback)));
 
         assertThat(one.invoices()).containsExactly(1L, 2L);
+    }
+
+    @Test
+    void aStepInACallbackAfterARefusedCommitGetsATransactionOfItsOwn() {
+        Billing one = start(List.of(), "spring.datasource.hikari.auto-commit=false");
+        TransactionSynchronization callback = new TransactionSynchronization() {
+            @Override
+            public void beforeCommit(boolean readOnly) {
+                Billing.decline();
+            }
+
+            @Override
+            public void afterCompletion(int status) {
+                one.bill(1);
+            }
+        };
+
+        one.run(tick, () -> assertThatThrownBy(() -> one.transaction(() -> TransactionSynchronizationManager.registerSynchronization(callback))).hasMessage("declined"));
+
+        assertThat(one.invoices()).containsExactly(1L);
+    }
+
+    @Test
+    void creatingTheTableLeavesTheEntitiesOfOpenInViewManaged() {
+        Billing one = start(List.of(StepsContract.Jpa.class));
+        one.insert(7);
+        EntityManagerFactory factory = one.app.bean(EntityManagerFactory.class);
+        try (EntityManager session = factory.createEntityManager()) {
+            TransactionSynchronizationManager.bindResource(factory, new EntityManagerHolder(session));
+            StepsContract.Invoice loaded = session.find(StepsContract.Invoice.class, 7L);
+
+            one.run(tick, () -> one.bill(1));
+
+            assertThat(session.contains(loaded)).isTrue();
+        } finally {
+            TransactionSynchronizationManager.unbindResource(factory);
+        }
     }
 
     @Test

@@ -67,6 +67,10 @@ final class Hold {
         return new Hold(new Key(null, name), lease, LockMode.EXCLUSIVE, mayBlock -> finishRun.get());
     }
 
+    static Hold borrowed(LockManager locks, String name, Lease lease, Supplier<CompletableFuture<?>> giveBack) {
+        return new Hold(new Key(locks, name), lease, LockMode.EXCLUSIVE, mayBlock -> giveBack.get());
+    }
+
     Key key() {
         return key;
     }

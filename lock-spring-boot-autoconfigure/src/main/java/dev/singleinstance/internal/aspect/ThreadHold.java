@@ -50,9 +50,8 @@ final class ThreadHold {
             }
         }
         // A registered task keeps a job's lock until it returns, and must not wait for itself.
-        return RegisteredTask.idleLeaseOf(request.name())
-                .filter(Lease::isHeld)
-                .map(lease -> Hold.ofJob(request.name(), lease, () -> CompletableFuture.completedFuture(true)));
+        return RegisteredTask.runOf(request.name())
+                .flatMap(run -> run.lendLease().map(lease -> Hold.borrowed(locks, request.name(), lease, run::leaseGivenBack)));
     }
 
     LossInterrupt interrupt() {

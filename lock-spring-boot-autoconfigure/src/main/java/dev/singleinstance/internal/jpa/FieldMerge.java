@@ -1,5 +1,11 @@
 package dev.singleinstance.internal.jpa;
 
+import org.hibernate.type.descriptor.java.spi.FormatMapperBasedJavaType;
+
+import org.hibernate.type.BasicType;
+
+import java.util.Objects;
+
 import java.util.stream.IntStream;
 import org.hibernate.Hibernate;
 import org.hibernate.collection.spi.PersistentCollection;
@@ -29,7 +35,16 @@ record FieldMerge(SessionImplementor session, SessionImplementor reader) {
             return IntStream.range(0, types.length)
                     .anyMatch(i -> isChanged(types[i], values[i], loadedValues[i], session));
         }
-        return !type.isEqual(value, loaded, session.getFactory());
+        return !type.isEqual(value, loaded, session.getFactory())
+                && !(type instanceof BasicType<?> basic && Objects.deepEquals(inColumn(basic, value), inColumn(basic, loaded)));
+    }
+
+    /** A converted or JSON value may have no {@code equals}, and would then differ from every copy of itself. */
+    @SuppressWarnings("unchecked")
+    private static @Nullable Object inColumn(BasicType<?> type, Object value) {
+        return type.getValueConverter() == null && type.getJavaTypeDescriptor() instanceof FormatMapperBasedJavaType<?> json
+                ? ((FormatMapperBasedJavaType<Object>) json).toString(value)
+                : type.convertToRelationalValue(value);
     }
 
     /** Whether somebody else has changed the value since it was loaded. */

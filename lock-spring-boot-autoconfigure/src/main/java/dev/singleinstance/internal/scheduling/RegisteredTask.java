@@ -56,12 +56,12 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         return running.get();
     }
 
-    /** The lease that the task on this thread keeps on a job's lock between its calls, and until it returns. */
-    public static Optional<Lease> idleLeaseOf(String job) {
+    /** The run that the task on this thread keeps open between its calls of a job, and until it returns. */
+    public static Optional<TaskRun> runOf(String job) {
         return Stream.ofNullable(executing.get())
                 .flatMap(execution -> execution.runs.entrySet().stream())
                 .filter(calls -> calls.getKey().job.name().equals(job))
-                .flatMap(calls -> calls.getValue().idleLease().stream())
+                .map(Map.Entry::getValue)
                 .findFirst();
     }
 

@@ -78,13 +78,16 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
 
     private boolean perform(Run run, StepTick tick, String step, Runnable work) {
         boolean created = false;
+ boolean hasSession = transactions.hasCallersSession();
         while (true) {
             TransactionStatus transaction = transactions.joinOrBegin();
+            // Beginning again must lose nothing of the caller's.
+            boolean canBeginAgain = transaction.isNewTransaction() && !hasSession;
             Optional<Claim> claim = Optional.empty();
             try {
                 checkCanCommit(transaction, step);
                 Database database = transactions.database();
-                if (!transaction.isNewTransaction() && transactions.isFirstStep()) {
+                if (!canBeginAgain && transactions.isFirstStep()) {
                     schema.prepare(database);
                 }
                 claim = Claim.take(database, tick, step, !transaction.isNewTransaction(), time.now());
@@ -99,16 +102,14 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
             } catch (Throwable failure) {
                 transactions.rollBack(transaction, failure);
                 if (claim.isEmpty() && failure instanceof Schema.MissingTable missing) {
-                    if (created || !transaction.isNewTransaction()) {
+                    if (created || !canBeginAgain) {
                         throw schema.explain(missing);
                     }
                     schema.create(missing);
                     created = true;
                     continue;
                 }
-                if (claim.isEmpty()
-                        && transaction.isNewTransaction()
-                        && MarkerTable.isContention(failure)
+                if (claim.isEmpty() && canBeginAgain && MarkerTable.isContention(failure)
                         && run.lease().isHeld()) {
                     continue;
                 }

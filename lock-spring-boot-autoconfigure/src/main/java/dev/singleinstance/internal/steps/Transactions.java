@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.steps;
 
+import org.springframework.transaction.support.ResourceTransactionManager;
+
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRES_NEW;
 
 import java.util.Map;
@@ -52,7 +54,8 @@ final class Transactions implements TransactionExecutionListener {
     void listen() {
         // A copy, because the manager's own list may be immutable, or in use.
         var listeners = new CopyOnWriteArrayList<>(target.getTransactionExecutionListeners());
-        listeners.add(this);
+        // First, so that the check of the lease is the last thing before the commit.
+        listeners.add(0, this);
         target.setTransactionExecutionListeners(listeners);
     }
 
@@ -64,8 +67,18 @@ final class Transactions implements TransactionExecutionListener {
 
     /** In a callback after a commit or a rollback, that transaction still looks active, but will not commit again. */
     TransactionStatus joinOrBegin() {
-        boolean over = holder().map(open.get()::get).filter(steps -> steps.over).isPresent();
+        // If a callback refuses the commit, no listener hears of the rollback before the other callbacks do.
+        boolean over = holder().map(open.get()::get).filter(steps -> steps.over).isPresent()
+                || (TransactionSynchronizationManager.isActualTransactionActive()
+                        && !TransactionSynchronizationManager.isSynchronizationActive());
         return manager.getTransaction(over ? NEW : TransactionDefinition.withDefaults());
+    }
+
+    /** Whether the thread has a JPA session that outlives its transactions, as under open-in-view. A rollback clears it. */
+    boolean hasCallersSession() {
+        return target instanceof ResourceTransactionManager bound
+                && !(bound.getResourceFactory() instanceof DataSource)
+                && TransactionSynchronizationManager.hasResource(bound.getResourceFactory());
     }
 
     void inANewOne(Runnable action) {

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.jpa;
 
+import java.util.function.Consumer;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -97,6 +99,21 @@ class OpenInViewTest {
         });
 
         shop.stored(account -> assertThat(account.balance + account.note).isEqualTo("1002later"));
+    }
+
+    @Test
+    void valuesWithoutEqualsCatchUpToo() {
+        Consumer<Account> count = account -> {
+            account.json.count++;
+            account.converted.count++;
+        };
+        shop.request(() -> {
+            Account account = shop.account();
+            shop.meanwhile(count);
+            service.locked(() -> count.accept(account));
+        });
+
+        shop.stored(account -> assertThat(List.of(account.json.count, account.converted.count)).containsExactly(2, 2));
     }
 
     @Test

@@ -1,5 +1,13 @@
 package dev.singleinstance.internal.jpa;
 
+import org.hibernate.type.SqlTypes;
+
+import org.hibernate.annotations.JdbcTypeCode;
+
+import jakarta.persistence.AttributeConverter;
+
+import jakarta.persistence.Convert;
+
 import com.zaxxer.hikari.HikariDataSource;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.WithLock;
@@ -62,6 +70,12 @@ final class Shop implements AutoCloseable {
         @Lob
         String terms = "long";
 
+        @JdbcTypeCode(SqlTypes.JSON)
+        Counter json = new Counter();
+
+        @Convert(converter = CounterAsNumber.class)
+        Counter converted = new Counter();
+
         @Embedded
         Address address = new Address();
 
@@ -94,6 +108,25 @@ final class Shop implements AutoCloseable {
 
         List<String> texts() {
             return lines.stream().map(line -> line.text).toList();
+        }
+    }
+
+    /** It has no {@code equals}. */
+    public static class Counter {
+        public int count;
+    }
+
+    public static class CounterAsNumber implements AttributeConverter<Counter, Integer> {
+        @Override
+        public Integer convertToDatabaseColumn(Counter counter) {
+            return counter.count;
+        }
+
+        @Override
+        public Counter convertToEntityAttribute(Integer count) {
+            Counter counter = new Counter();
+            counter.count = count;
+            return counter;
         }
     }
 

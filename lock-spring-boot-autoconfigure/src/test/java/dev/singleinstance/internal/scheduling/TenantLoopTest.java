@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
+import java.util.concurrent.CompletableFuture;
+
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -81,6 +83,11 @@ class TenantLoopTest {
         @WithLock(name = "job")
         void export() {
             seen.add("exported");
+        }
+
+        @WithLock(name = "job")
+        CompletableFuture<String> exportUntil(CompletableFuture<String> end) {
+            return end;
         }
 
         @Async
@@ -175,6 +182,24 @@ class TenantLoopTest {
             billing.export();
         });
         assertThat(app.seen().next(1)).containsExactly("exported");
+        awaitOutcomes(Outcome.SUCCEEDED);
+    }
+
+    @Test
+    void aStageThatTheTaskBeganUnderTheJobsLockKeepsIt() {
+        Billing billing = start(app).bean(Billing.class);
+        CompletableFuture<String> end = new CompletableFuture<>();
+
+        once(() -> {
+            billing.bill();
+            app.seen().add(billing.exportUntil(end));
+        });
+        app.seen().next(1);
+        // The scheduler has one thread, so this comes after the task has returned.
+        once(() -> app.seen().add(app.isFree("job")));
+
+        assertThat(app.seen().next(1)).containsExactly(false);
+        end.complete("exported");
         awaitOutcomes(Outcome.SUCCEEDED);
     }
 

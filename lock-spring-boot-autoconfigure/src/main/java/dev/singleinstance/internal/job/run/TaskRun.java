@@ -35,6 +35,7 @@ public final class TaskRun implements SharedRun {
     private @Nullable Run run;
     private boolean taskHasReturned;
     private boolean over;
+ private int borrowers;
     /** Whether the lease was still held when the last call returned. */
     private boolean wasHeld;
 
@@ -144,16 +145,26 @@ public final class TaskRun implements SharedRun {
 
     /** The job's {@code maxRuntime} does not limit what a task does after its only call. True if the run is to end now. */
     synchronized boolean endAtMaxRuntime() {
-        boolean done = !over && !hasRepeatedBefore && isDoneUnlessCalledAgain();
+        boolean done = !over && borrowers == 0 && !hasRepeatedBefore && isDoneUnlessCalledAgain();
         over |= done;
         return done;
     }
 
-    /** The run's lease while no call is using it, for other code of the task that needs the job's lock. */
-    public synchronized Optional<Lease> idleLease() {
-        return Optional.ofNullable(run)
+    /** Lends the run's lease, while no call is using it, to other code of the task. The run lasts until it is given back. */
+    public synchronized Optional<Lease> lendLease() {
+        Optional<Lease> idle = Optional.ofNullable(run)
                 .filter(own -> !over && lastTurn.isDone() && arrived.size() == calls.size())
-                .map(Run::lease);
+                .map(Run::lease)
+                .filter(Lease::isHeld);
+        borrowers += idle.isPresent() ? 1 : 0;
+        return idle;
+    }
+
+    public CompletableFuture<?> leaseGivenBack() {
+        synchronized (this) {
+            borrowers--;
+        }
+        return endIfIdle();
     }
 
     synchronized @Nullable Throwable failure() {
@@ -170,7 +181,7 @@ public final class TaskRun implements SharedRun {
         synchronized (this) {
             own = run;
             turn = lastTurn;
-            if (own == null || over || !taskHasReturned || !turn.isDone()) {
+            if (own == null || over || borrowers > 0 || !taskHasReturned || !turn.isDone()) {
                 return completedFuture(true);
             }
             over = arrived.size() == calls.size();
@@ -185,7 +196,7 @@ public final class TaskRun implements SharedRun {
 
     private void giveUp(Run own, CompletableFuture<?> turn) {
         synchronized (this) {
-            if (over || turn != lastTurn) {
+            if (over || borrowers > 0 || turn != lastTurn) {
                 return;
             }
             over = true;
