@@ -1,5 +1,7 @@
 package dev.singleinstance.internal;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+
 import java.util.concurrent.Executor;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
@@ -7,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One timer for many deadlines. It rings at the earliest time that was asked for and forgets the others, so its task
- * must ask again for each deadline that remains.
+ * must ask again for each deadline that remains. It also rings once a second unasked, in case an {@code Error} has cost it
+ * a ring or cut its task short.
  */
 public final class Alarm {
     private record Ring(long at) {}
@@ -15,6 +18,7 @@ public final class Alarm {
     private final Timekeeper time;
     private final Executor executor;
  private final Runnable task;
+ private final AtomicBoolean inUse = new AtomicBoolean();
     private final AtomicReference<@Nullable Ring> ringsAt = new AtomicReference<>();
 
     /** The task runs on the watchdog's thread, and must never block. */
@@ -24,27 +28,27 @@ public final class Alarm {
         this.task = task;
     }
 
-    /** A task that fails has not asked for its next deadline, so it is run again shortly. */
-    private void runTask() {
-        try {
-            task.run();
-        } catch (RuntimeException | Error e) {
-            ringBy(time.nanoTime() + Duration.ofMillis(250).toNanos());
-            throw e;
-        }
-    }
+    
 
     public void ringBy(long nanoTime) {
+        if (!inUse.get() && inUse.compareAndSet(false, true)) {
+            time.everySecond(this::ringUnasked);
+        }
         for (Ring planned = ringsAt.get(); planned == null || nanoTime - planned.at() < 0; planned = ringsAt.get()) {
             Ring next = new Ring(nanoTime);
             if (ringsAt.compareAndSet(planned, next)) {
                 time.schedule(Duration.ofNanos(Math.max(0, nanoTime - time.nanoTime())), () -> {
                     if (ringsAt.compareAndSet(next, null)) {
-                        executor.execute(this::runTask);
+                        executor.execute(task);
                     }
                 });
                 return;
             }
         }
+    }
+
+    private void ringUnasked() {
+        ringsAt.updateAndGet(planned -> planned != null && planned.at() - time.nanoTime() > 0 ? planned : null);
+        executor.execute(task);
     }
 }

@@ -1,5 +1,15 @@
 package dev.singleinstance.internal;
 
+import java.util.concurrent.atomic.AtomicLong;
+
+import java.util.concurrent.CopyOnWriteArrayList;
+
+import java.util.concurrent.DelayQueue;
+
+import java.util.concurrent.Delayed;
+
+import java.util.List;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.ExecutorService;
@@ -19,8 +29,30 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
 
     private static final Log log = LogFactory.getLog(SystemTimekeeper.class);
 
-    private final ScheduledExecutorService watchdog =
-            new ScheduledThreadPoolExecutor(1, daemons("lock-watchdog"), new DiscardPolicy());
+    private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
+
+    private record Timer(long at, long order, Runnable task) implements Delayed {
+
+        @Override
+        public long getDelay(TimeUnit unit) {
+            return unit.convert(at - System.nanoTime(), TimeUnit.NANOSECONDS);
+        }
+
+        @Override
+        public int compareTo(Delayed other) {
+            Timer that = (Timer) other;
+            return Long.signum(at != that.at ? at - that.at : order - that.order);
+        }
+    }
+
+    private final DelayQueue<Timer> timers = new DelayQueue<>();
+    private final AtomicLong order = new AtomicLong();
+    private final List<Runnable> repeated = new CopyOnWriteArrayList<>();
+
+    /** Not an executor's thread, which can die for good when it runs out of memory between two tasks. */
+    private final Thread watchdog = daemons("lock-watchdog").newThread(this::keepTime);
+
+    private volatile boolean closed;
 
     /** Unbounded, so that one slow task never delays another. Once closed, the caller does the work: a stage may wait for it. */
     private final ExecutorService workers = new ThreadPoolExecutor(
@@ -35,10 +67,14 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
     private final ExecutorService logger = new ThreadPoolExecutor(
             0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons("lock-log"), (task, closed) -> task.run());
 
-    private final SerialQueue lines = new SerialQueue(logger, 10_000, "log lines");
+    private final TaskQueue lines = new TaskQueue(logger, 10_000, "log lines");
 
-    @Override
-    public long nanoTime() {
+    public SystemTimekeeper() {
+ watchdog.start();
+ }
+
+ @Override
+ public long nanoTime() {
         return System.nanoTime();
     }
 
@@ -49,12 +85,20 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
 
     @Override
     public void schedule(Duration delay, Runnable task) {
-        var unused = watchdog.schedule(logged(task), TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
+        long nanos = Math.min(TimeUnit.NANOSECONDS.convert(delay), Long.MAX_VALUE / 4);
+        if (!closed) {
+            timers.add(new Timer(System.nanoTime() + nanos, order.incrementAndGet(), task));
+        }
+    }
+
+    @Override
+    public void everySecond(Runnable task) {
+        repeated.add(task);
     }
 
     @Override
     public void offload(Runnable task) {
-        workers.execute(logged(task));
+        workers.execute(() -> runLogged(task));
     }
 
     @Override
@@ -64,7 +108,8 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
 
     @Override
     public void close() {
-        watchdog.shutdownNow();
+        closed = true;
+ watchdog.interrupt();
         workers.shutdown();
         logger.shutdown();
         try {
@@ -75,14 +120,30 @@ public final class SystemTimekeeper implements Timekeeper, AutoCloseable {
         }
     }
 
-    private static Runnable logged(Runnable task) {
-        return () -> {
+    private void keepTime() {
+        long repeatAt = System.nanoTime() + SECOND;
+        while (!closed) {
             try {
-                task.run();
-            } catch (RuntimeException | Error e) {
-                log.error("A background task failed", e);
+                Timer due = timers.poll(repeatAt - System.nanoTime(), TimeUnit.NANOSECONDS);
+                if (due != null) {
+                    runLogged(due.task());
+                }
+                if (System.nanoTime() - repeatAt >= 0) {
+                    repeatAt = System.nanoTime() + SECOND;
+                    repeated.forEach(SystemTimekeeper::runLogged);
+                }
+            } catch (InterruptedException | Error closedOrNoMemory) {
+                // Only closing ends this thread.
             }
-        };
+        }
+    }
+
+    private static void runLogged(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            log.error("A background task failed", e);
+        }
     }
 
     private static ThreadFactory daemons(String name) {

@@ -84,6 +84,8 @@ export const holdersOf = ({ holders = [] }) => [...new Set(holders.map(holder =>
 export function stateOf(job) {
   const state = (tone, label, why = '') => ({ tone, label, why });
   if (job.error) return state('bad', 'Unreadable', job.error);
+  if (job.trouble === 'unreadable') return state('bad', 'Unreadable', 'The record of a shard cannot be read.');
+  if (job.trouble === 'hung') return state('bad', 'Hung', 'A run on this instance has lost its lock, but has not returned.');
   if (job.hasFailingKeys) return state('bad', 'Failing', 'The last run of at least one key did not succeed.');
   if (job.failing || (job.trouble && job.trouble !== 'overdue')) {
     const run = setbackOf(job);

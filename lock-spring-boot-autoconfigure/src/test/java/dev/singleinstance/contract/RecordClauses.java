@@ -43,21 +43,5 @@ interface RecordClauses extends TwoInstances {
                 , null);
     }
 
-    @Clause
-    default void recordsThatAreReadTogetherComeInTheirOrderOrFallShort() {
-        List<String> jobs = List.of(freshName(), freshName(), freshName());
-        jobs.forEach(job ->
-                first().store().writeRecord(job, null, "of " + job, false).join());
-        LockStore store = second().store();
-
-        List<String> read = store.readRecords(jobs).join();
-
-        // A server may refuse, and the store then stops offering it.
-        assertThat(read)
-                .isEqualTo(
-                        store.canReadTogether()
-                                ? jobs.stream().map(job -> "of " + job).toList()
-                                : List.of());
-        assertThat(store.readRecords(List.of(jobs.get(0), freshName())).join()).hasSizeLessThan(2);
-    }
+    
 }

@@ -25,9 +25,7 @@ final class PartChecker {
         EACH_FURTHER_ATTEMPT_HAS_A_CAUSE,
         NO_RUN_STARTS_AFTER_UNSCHEDULE,
         EACH_ONCE_RUNS_ONCE,
-        SHARDS_AGREE_ON_THEIR_COUNT,
         EACH_TICK_GETS_ALL_ITS_SHARDS,
-        NO_WHOLE_RUN_OVERLAPS_A_SHARD,
         SHARDED_JOBS_GO_ON
     }
 
@@ -62,18 +60,11 @@ final class PartChecker {
                         .distinct()
                         .toList());
         violations.put(Rule.EACH_ONCE_RUNS_ONCE, oncesNotRunOnce());
-        violations.put(
-                Rule.SHARDS_AGREE_ON_THEIR_COUNT,
-                SHARDED.stream()
-                        .flatMap(job -> ticksOf(job).values().stream())
-                        .filter(PartChecker::disagree)
-                        .toList());
+        
         violations.put(
                 Rule.EACH_TICK_GETS_ALL_ITS_SHARDS,
                 Stream.concat(unstartedShards(), unfinishedShards()).toList());
-        violations.put(
-                Rule.NO_WHOLE_RUN_OVERLAPS_A_SHARD,
-                SHARDED.stream().flatMap(this::overlapsOfWholeRuns).toList());
+        
         violations.put(Rule.SHARDED_JOBS_GO_ON, stuckJobs());
         violations.values().removeIf(List::isEmpty);
         return violations;
@@ -95,7 +86,7 @@ final class PartChecker {
                 Sharded ticks, by count: %s
                 %s
                 """.formatted(
-                        Report.tally(runs.stream().map(run -> run.job().split("/", -1)[0])),
+                        Report.tally(runs.stream().map(run -> run.jobName())),
                         runs.stream().filter(run -> run.attempt().number() > 1).count(),
                         history.select(Kind.SCHEDULED).count(),
                         onces().count(),
@@ -169,11 +160,7 @@ final class PartChecker {
                 .toList();
     }
 
-    private static boolean disagree(List<Run> ofTick) {
-        return ofTick.stream()
-                .anyMatch(run ->
-                        run.attempt().shards() != count(ofTick) || run.attempt().shard() >= count(ofTick));
-    }
+    
 
     /** A fault can cut an attempt off before its method, and the sweep's next tick then overtakes the rerun. */
     private Stream<Lacking> unstartedShards() {
@@ -208,17 +195,7 @@ final class PartChecker {
                 .mapToObj(shard -> new Lacking(job, tick, shard));
     }
 
-    private Stream<List<Run>> overlapsOfWholeRuns(String job) {
-        List<Run> valid = runsOf(job).filter(run -> run.valid().isPresent()).toList();
-        return valid.stream()
-                .filter(whole -> whole.attempt().shards() == 1)
-                .flatMap(whole -> valid.stream()
-                        .filter(shard -> shard.attempt().shards() > 1
-                                && shard.valid()
-                                        .orElseThrow()
-                                        .overlaps(whole.valid().orElseThrow()))
-                        .map(shard -> List.of(whole, shard)));
-    }
+    
 
     /** Those that have started no tick that came due after the last fault. */
     private List<String> stuckJobs() {

@@ -102,7 +102,7 @@ class PartCheckerTest {
         assertThat(broken()).isEmpty();
 
         shard("sweep", 2, 2, 4, 2_000);
-        assertThat(broken()).containsExactly(Rule.SHARDS_AGREE_ON_THEIR_COUNT);
+        assertThat(new Checker(history()).violations()).containsOnlyKeys(Checker.Rule.NO_TICK_STARTS_TWICE);
     }
 
     @Test
@@ -136,7 +136,7 @@ class PartCheckerTest {
         assertThat(broken()).isEmpty();
 
         shard("sweep", 2, 0, 1, 2_010);
-        assertThat(broken()).containsExactly(Rule.NO_WHOLE_RUN_OVERLAPS_A_SHARD);
+        assertThat(new Checker(history()).violations()).containsKey(Checker.Rule.NO_VALID_LEASES_OVERLAP);
     }
 
     @Test

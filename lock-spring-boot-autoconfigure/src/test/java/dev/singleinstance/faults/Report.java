@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.singleinstance.faults.Checker.Rule;
-import dev.singleinstance.faults.Checker.Takeover;
+import dev.singleinstance.faults.SafetyChecker.Takeover;
 import dev.singleinstance.faults.Event.Kind;
 import dev.singleinstance.faults.Fault.Injected;
 import java.time.Duration;
@@ -28,7 +28,7 @@ final class Report {
         int jobs = history.jobs().size();
         int seconds = history.ticks().size();
         int calm = history.calmTicks().size();
-        List<Takeover> takeovers = checker.takeovers();
+        List<Takeover> takeovers = checker.safety.takeovers();
         Map<Rule, List<?>> violations = checker.violations();
         return """
                 Ticks due:        %d (%d jobs for %d s)
@@ -56,7 +56,7 @@ final class Report {
                         tally(history.select(Kind.TOLD).map(Event::detail)),
                         takeovers.size(),
                         takeovers.stream().filter(Takeover::toldInTime).count(),
-                        checker.overlaps().stream()
+                        checker.safety.overlaps().stream()
                                 .mapToLong(takeover -> takeover.overlap().toMillis())
                                 .max()
                                 .orElse(0),

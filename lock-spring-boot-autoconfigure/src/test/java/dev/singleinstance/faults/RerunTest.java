@@ -86,7 +86,7 @@ class RerunTest {
                             .map(run -> run.tick().orElseThrow())
                             .distinct())
                     .hasSize(1);
-            assertThat(new Checker(history).overlaps()).isEmpty();
+            assertThat(new Checker(history).safety.overlaps()).isEmpty();
         }
     }
 

@@ -69,6 +69,11 @@ record Run(
         return ended && !threw && told.isEmpty();
     }
 
+    /** Without the key or the shard. */
+    String jobName() {
+        return job.split("/", -1)[0];
+    }
+
     Duration length() {
         return Duration.ofNanos(end - start);
     }

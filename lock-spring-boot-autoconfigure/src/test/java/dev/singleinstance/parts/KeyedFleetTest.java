@@ -104,7 +104,7 @@ class KeyedFleetTest {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> app.bean(Report.class).run(key));
         }
-        for (String cron : List.of("", "-", "0 0 6 * *", "0 0 25 * * *", "0 0 0 30 2 *")) {
+        for (String cron : List.of("", "-", "0 6 * *", "0 0 25 * * *", "0 0 0 30 2 *")) {
             assertThatIllegalArgumentException()
                     .as(cron)
                     .isThrownBy(() -> scheduler.schedule("report", "acme", JobSchedule.cron(cron, ZoneOffset.UTC)));

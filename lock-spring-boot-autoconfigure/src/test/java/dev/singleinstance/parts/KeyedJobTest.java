@@ -1,5 +1,8 @@
 package dev.singleinstance.parts;
 
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.task.TaskDecorator;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -319,5 +322,33 @@ class KeyedJobTest {
         keys.forEach(key -> scheduler.schedule("report", key, HOURLY));
 
         assertThat(scheduler.keys("report").toList()).isEqualTo(keys);
+    }
+
+    static class Decorating {
+        static final ThreadLocal<String> context = new ThreadLocal<>();
+
+        @Bean
+        TaskDecorator decorator() {
+            return task -> () -> {
+                context.set("decorated");
+                try {
+                    task.run();
+                } finally {
+                    context.remove();
+                }
+            };
+        }
+    }
+
+    @Test
+    void aTaskDecoratorGoesAroundKeysAndShards() {
+        List<String> seen = new CopyOnWriteArrayList<>();
+        fleet.onCall(call -> seen.add(String.valueOf(Decorating.context.get())));
+
+        fleet.start(fleet.instance("a"), Fleet.Report.class, Fleet.Billing.class, Decorating.class)
+                .bean(JobScheduler.class)
+                .schedule("report", "acme", JobSchedule.once(Instant.now()));
+
+        await().untilAsserted(() -> assertThat(seen).hasSize(5).containsOnly("decorated"));
     }
 }

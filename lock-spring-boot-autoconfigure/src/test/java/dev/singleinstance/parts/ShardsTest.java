@@ -1,5 +1,7 @@
 package dev.singleinstance.parts;
 
+import dev.singleinstance.internal.store.JobId;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -42,7 +44,7 @@ class ShardsTest {
     }
 
     private static Optional<Instant> lastSuccess(TestApp app) {
-        return app.bean(JobEngine.class).recordOf("billing").join().lastSuccess();
+        return Optional.ofNullable(app.bean(JobEngine.class).inspect(JobId.of("billing")).join().state().record().lastSuccess());
     }
 
     @ParameterizedTest

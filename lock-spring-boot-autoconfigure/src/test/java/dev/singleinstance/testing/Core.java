@@ -1,5 +1,12 @@
 package dev.singleinstance.testing;
 
+import dev.singleinstance.internal.job.schedule.ActiveTriggers;
+import dev.singleinstance.internal.job.schedule.CronCalendar;
+import dev.singleinstance.internal.job.schedule.ScheduleParser;
+import java.time.ZoneId;
+import org.springframework.scheduling.support.CronExpression;
+import org.springframework.util.ConcurrentLruCache;
+
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.Lease;
@@ -11,7 +18,6 @@ import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
-import dev.singleinstance.internal.scheduling.StoredSchedules;
 import dev.singleinstance.internal.store.LockStore;
 import java.time.Duration;
 import java.util.Optional;
@@ -20,10 +26,14 @@ import java.util.UUID;
 /** One instance's layers below Spring. */
 public record Core(LockStore store, LeaseManager leases, JobEngine jobs) implements AutoCloseable {
 
-    private static final Duration MAX_SKEW = Duration.ofMinutes(10);
+    private static final ConcurrentLruCache<String, ActiveTriggers> SCHEDULES = new ConcurrentLruCache<>(256, new ScheduleParser(Core::calendar)::parse);
 
     public static Core on(LockStore store, Timekeeper time, String instance) {
-        StoreCalls calls = new StoreCalls(store, time, Duration.ofSeconds(2));
+        return on(store, time, instance, Duration.ofSeconds(2));
+    }
+
+    public static Core on(LockStore store, Timekeeper time, String instance, Duration timeout) {
+        StoreCalls calls = new StoreCalls(store, time, timeout);
         LeaseManager leases = new LeaseManager(calls, time, Duration.ofSeconds(30), instance);
         return new Core(
                 store,
@@ -32,14 +42,20 @@ public record Core(LockStore store, LeaseManager leases, JobEngine jobs) impleme
                         leases,
                         calls,
                         time,
-                        new FleetSettings(
-                                leases.defaultTtl(),
-                                MAX_SKEW,
-                                8,
-                                Duration.ofDays(35),
-                                "",
-                                false,
-                                StoredSchedules::parse)));
+                        fleet("", false)));
+    }
+
+    public static FleetSettings fleet(String application, boolean ownsJobs) {
+        return new FleetSettings(Duration.ofSeconds(30), Duration.ofMinutes(10), 8, Duration.ofDays(35), application, ownsJobs, Core::schedule);
+    }
+
+    public static ActiveTriggers schedule(String description) {
+        return SCHEDULES.get(description);
+    }
+
+    private static CronCalendar calendar(String expression, ZoneId zone) {
+        CronExpression cron = CronExpression.parse(expression);
+        return new CronCalendar(cron.toString(), local -> Optional.ofNullable(cron.next(local)), zone, false);
     }
 
     public LockManager locks() {

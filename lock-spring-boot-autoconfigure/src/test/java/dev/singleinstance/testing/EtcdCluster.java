@@ -46,7 +46,11 @@ public final class EtcdCluster implements AutoCloseable {
         IntStream.range(0, size).forEach(this::awaitReady);
     }
 
-    public int port(int member) {
+    public Path binary() {
+ return binary;
+ }
+
+ public int port(int member) {
         return ports.get(member);
     }
 

@@ -1,5 +1,7 @@
 package dev.singleinstance.testing;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.Closeable;
@@ -42,7 +44,8 @@ public final class TcpProxy implements AutoCloseable {
     private final Set<Connection> connections = new HashSet<>();
     private final AtomicReference<Drop> nextDrop = new AtomicReference<>();
     private final AtomicReference<Hold> nextHold = new AtomicReference<>();
-    private volatile boolean dropped;
+    private final AtomicInteger accepted = new AtomicInteger();
+ private volatile boolean dropped;
     private volatile Mode mode = Mode.OPEN;
     private volatile Duration requestDelay = Duration.ZERO;
     private volatile Duration replyDelay = Duration.ZERO;
@@ -63,6 +66,11 @@ public final class TcpProxy implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** How many connections it has accepted. */
+    public int accepted() {
+        return accepted.get();
     }
 
     public int port() {
@@ -130,7 +138,9 @@ public final class TcpProxy implements AutoCloseable {
     private void accept() {
         while (!listener.isClosed()) {
             try {
-                admit(listener.accept());
+                Socket client = listener.accept();
+ accepted.incrementAndGet();
+ admit(client);
             } catch (IOException e) {
                 // The listener has closed, or this one client has already gone.
             }

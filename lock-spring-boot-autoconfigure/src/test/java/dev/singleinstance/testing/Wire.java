@@ -18,7 +18,9 @@ public final class Wire {
         DELIVERED,
         REQUEST_LOST,
         REPLY_LOST,
-        /** Applied, and never answered. */
+        /** Not applied, and answered with false. */
+ DECLINED,
+ /** Applied, and never answered. */
         SILENT
     }
 
@@ -56,10 +58,11 @@ public final class Wire {
                     }
                     steps.add(method.getName());
                     Fate fate = fates.apply(method.getName());
-                    Object reply = fate == Fate.REQUEST_LOST ? null : method.invoke(store, arguments);
+                    Object reply = fate == Fate.REQUEST_LOST || fate == Fate.DECLINED ? null : method.invoke(store, arguments);
                     return switch (fate) {
                         case DELIVERED -> reply;
-                        case SILENT -> new CompletableFuture<>();
+                        case DECLINED -> CompletableFuture.completedFuture(false);
+ case SILENT -> new CompletableFuture<>();
                         case REQUEST_LOST, REPLY_LOST -> failedFuture(new IOException("connection reset"));
                     };
                 });

@@ -1,5 +1,11 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.internal.lease.HeldLease;
+
+import dev.singleinstance.LossReason;
+
+import java.util.function.Consumer;
+
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -114,10 +120,15 @@ final class Hold {
     void watch(Runnable onLoss) {
         watchers.add(onLoss);
         if (listening.compareAndSet(false, true)) {
-            lease.onLoss(reason -> {
+            Consumer<LossReason> tell = reason -> {
                 lost = true;
                 watchers.forEach(Runnable::run);
-            });
+            };
+            if (lease instanceof HeldLease own) {
+                own.onLossAtOnce(tell);
+            } else {
+                lease.onLoss(tell);
+            }
         }
         if (lost) {
             onLoss.run();

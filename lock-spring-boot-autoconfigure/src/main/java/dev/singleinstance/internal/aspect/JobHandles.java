@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.internal.job.schedule.ScheduleParser;
+
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.job.rules.JobState;
 import dev.singleinstance.internal.job.rules.KeyRules;
@@ -63,7 +65,7 @@ public final class JobHandles implements JobScheduler {
     @Override
     public Optional<JobSchedule> scheduleOf(String job, String key) {
         JobState state = Futures.await(jobs.inspect(keyed(job).forKey(key))).state();
- return new KeyRules(state, state.record()).schedule().flatMap(StoredSchedules::ofKey);
+ return new KeyRules(state, state.record()).schedule().flatMap(ScheduleParser::ofKey);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.lease;
 
+import java.util.concurrent.Executor;
+
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -31,7 +33,9 @@ public final class HeldLease implements Lease {
     private static final Log log = LogFactory.getLog(HeldLease.class);
     private static final long MAX_RETRY_NANOS = Duration.ofMillis(500).toNanos();
 
-    private final Claim claim;
+    private record Action(Consumer<LossReason> code, Executor thread) {}
+
+ private final Claim claim;
     private final LeaseManager manager;
     private final Timekeeper time;
     private final long grantedAt;
@@ -43,7 +47,7 @@ public final class HeldLease implements Lease {
     private boolean renewing;
     private boolean closed;
     private @Nullable LossReason loss;
-    private List<Consumer<LossReason>> actions = List.of();
+    private List<Action> actions = List.of();
     private CompletableFuture<?> told = completedFuture(true);
 
     HeldLease(Grant grant, LeaseManager manager, Timekeeper time) {
@@ -95,8 +99,16 @@ public final class HeldLease implements Lease {
     }
 
     @Override
-    public synchronized void onLoss(Consumer<LossReason> action) {
-        requireNonNull(action, "action");
+    public void onLoss(Consumer<LossReason> action) {
+        onLoss(new Action(requireNonNull(action, "action"), manager.lossActions));
+    }
+
+    /** For the starter's own actions, which must not wait behind those of the application. */
+    public void onLossAtOnce(Consumer<LossReason> action) {
+        onLoss(new Action(action, time::offload));
+    }
+
+    private synchronized void onLoss(Action action) {
         if (isHeld()) {
             actions = actions.isEmpty() ? new ArrayList<>() : actions;
             actions.add(action);
@@ -194,12 +206,10 @@ public final class HeldLease implements Lease {
         return !closed && loss == null;
     }
 
-    private void tell(Consumer<LossReason> action, LossReason reason) {
+    private void tell(Action action, LossReason reason) {
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
         told = CompletableFuture.allOf(told, ended);
-        time.offload(() -> {
-            try {
-                action.accept(reason);
+        action.thread().execute(() -> { try { action.code().accept(reason);
             } catch (RuntimeException e) {
                 log.error("An onLoss action of " + quote(name()) + " failed", e);
             } finally {

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.lease;
 
+import java.util.concurrent.Executor;
+
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.Lease;
@@ -8,7 +10,7 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import java.time.Duration;
@@ -32,6 +34,9 @@ public final class LeaseManager implements AutoCloseable {
     private final Watchdog watchdog;
     private final Orphans orphans;
     private final Waiter.Shared waiters;
+
+    /** Runs the application's {@code onLoss} actions. Those that block can keep only so many threads. */
+    final Executor lossActions;
     private volatile LeaseListener listener = LeaseListener.NONE;
     private volatile boolean closed;
 
@@ -43,9 +48,10 @@ public final class LeaseManager implements AutoCloseable {
         this.instance = instance;
         this.watchdog = new Watchdog(calls, time, renewed -> listener.renewalEnded(renewed));
         this.orphans = new Orphans(calls, time);
-        SerialQueue checks = new SerialQueue(time::offload, Integer.MAX_VALUE, "checks of waiters");
+ this.lossActions = new TaskQueue(time::offload, 64, Integer.MAX_VALUE, "onLoss actions");
+        TaskQueue checks = new TaskQueue(time::offload, Integer.MAX_VALUE, "checks of waiters");
         this.waiters = new Waiter.Shared(
-                this, calls, orphans, time, new Deadlines(time), checks, new PlaceKeeper(calls, checks));
+                this, calls, orphans, time, new Deadlines(time), checks);
     }
 
     /** A separate object, so that an application can replace its own {@code LockManager} and keep its jobs. */

@@ -2,7 +2,7 @@ package dev.singleinstance.internal.lease;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
 import java.time.Duration;
@@ -18,12 +18,12 @@ final class Orphans {
 
     private final StoreCalls calls;
     private final Timekeeper time;
-    private final SerialQueue queue;
+    private final TaskQueue queue;
 
     Orphans(StoreCalls calls, Timekeeper time) {
         this.calls = calls;
         this.time = time;
-        this.queue = new SerialQueue(time::offload, 10_000, "releases of locks that will expire anyway");
+        this.queue = new TaskQueue(time::offload, 10_000, "releases of locks that will expire anyway");
     }
 
     /** Completes after one attempt, when the lock is normally free, and leaves the rest to the background. Never fails. */

@@ -22,12 +22,17 @@ final class OutageLog {
     /** In a partial outage other calls go on succeeding, so they count as recovery only after this long. */
     private static final long QUIET_NANOS = Duration.ofSeconds(5).toNanos();
 
+    /** When outages keep following each other this soon, one ends only after so long. A store at its limit then fills no log. */
+    private static final long RELAPSE_NANOS = Duration.ofMinutes(1).toNanos();
+
     private record Failure(String step, String name, boolean refused, long at) {}
 
     private final Timekeeper time;
     private volatile @Nullable Failure latest;
     private volatile int recoveries;
     private volatile boolean silenced;
+ private volatile int relapses;
+ private long recoveredAt;
 
     OutageLog(Timekeeper time) {
         this.time = time;
@@ -56,9 +61,9 @@ final class OutageLog {
 
     void answered(String step, String name, @Nullable Object answer) {
         Failure failure = latest;
-        if (failure == null) {
-            return;
-        }
+        if (failure == null || (relapses > 2 && time.nanoTime() - failure.at() < RELAPSE_NANOS)) {
+ return;
+ }
         boolean quiet = time.nanoTime() - failure.at() > QUIET_NANOS;
         boolean recovered = quiet || failure.name().equals(name);
         if (failure.refused()) {
@@ -79,6 +84,7 @@ final class OutageLog {
             return;
         }
         if (latest == null && !silenced) {
+ relapses = recoveries > 0 && failure.at() - recoveredAt < RELAPSE_NANOS ? relapses + 1 : 0;
             time.log(() ->
                     log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
                             + message));
@@ -90,6 +96,7 @@ final class OutageLog {
         if (failure.equals(latest)) {
             latest = null;
             recoveries++;
+ recoveredAt = time.nanoTime();
             time.log(() -> log.info("The lock store has recovered"));
         }
     }

@@ -77,13 +77,7 @@ public final class StoreCalls implements AutoCloseable {
         return call("read the record of", job, () -> store.readRecord(job));
     }
 
-    public boolean canReadTogether() {
-        return store.canReadTogether();
-    }
-
-    public CompletableFuture<List<String>> readRecords(List<String> jobs) {
-        return call("read the record of", jobs.get(0), () -> store.readRecords(jobs));
-    }
+    
 
     /** False can also mean that this very write took effect and its reply was lost, so the caller reads again. */
     public CompletableFuture<Boolean> writeRecord(
@@ -217,9 +211,7 @@ public final class StoreCalls implements AutoCloseable {
                 }));
     }
 
-    CompletableFuture<List<Boolean>> keepPlaces(List<Claim> claims, Duration patience) {
-        return call("wait for", claims.get(0).name(), () -> store.keepPlaces(claims, patience));
-    }
+    
 
     CompletableFuture<OptionalLong> fence(Claim claim) {
         return call("get a fencing token for", claim.name(), () -> store.fence(claim));

@@ -30,8 +30,7 @@ final class Waiter {
             Orphans orphans,
             Timekeeper time,
             Deadlines naps,
-            Executor checks,
-            PlaceKeeper keeper) {}
+            Executor checks) {}
 
     private static final long CHECK_NANOS = Duration.ofMillis(500).toNanos();
 
@@ -45,7 +44,7 @@ final class Waiter {
     private volatile CompletableFuture<Boolean> bell = new CompletableFuture<>();
     private @Nullable Place place;
     private boolean storeHasAnswered;
-    private boolean hasNapped;
+    
 
     Waiter(Shared shared, LockRequest request, Duration maxWait, CompletableFuture<?> giveUp) {
         this.shared = shared;
@@ -122,21 +121,14 @@ final class Waiter {
     private void nap() {
         CompletableFuture<Boolean> nap = bell;
         Executor next = nap.isDone() ? Runnable::run : shared.checks();
-        long now = time.nanoTime();
-        // After the first nap, all waiters wake at the same moments, so that they can keep their places together.
-        long length = hasNapped ? CHECK_NANOS - Math.floorMod(now, CHECK_NANOS) : CHECK_NANOS;
-        hasNapped = true;
-        var unused = shared.naps().cancelAt(now + Math.min(left(), length), nap).handle((rung, over) -> {
+        
+        var unused = shared.naps().cancelAt(time.nanoTime() + Math.min(left(), CHECK_NANOS), nap).handle((rung, over) -> {
             bell = new CompletableFuture<>();
             Place own = place;
             Optional<Grant> grant = own == null ? Optional.empty() : own.grant();
             if (grant.isPresent()) {
                 result.complete(grant);
-            } else if (own != null
-                    && over != null
-                    && left() > 0
-                    && shared.manager().isOpen()) {
-                keepPlace(own);
+            
             } else {
                 next.execute(() -> check(shared.calls()));
             }
@@ -144,19 +136,7 @@ final class Waiter {
         });
     }
 
-    private void keepPlace(Place own) {
-        long sentAt = time.nanoTime();
-        var unused = shared.keeper().keep(own.claim()).whenComplete((kept, failure) -> {
-            if (failure != null) {
-                failed(own, Futures.cause(failure));
-            } else if (kept && !giveUp.isDone()) {
-                own.kept(sentAt);
-                answered(own, Optional.empty());
-            } else {
-                check(shared.calls());
-            }
-        });
-    }
+    
 
     private void leave(@Nullable Throwable failure) {
         CompletableFuture<?> left =

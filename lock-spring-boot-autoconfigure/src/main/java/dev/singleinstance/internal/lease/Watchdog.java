@@ -1,5 +1,13 @@
 package dev.singleinstance.internal.lease;
 
+import dev.singleinstance.internal.Alarm;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import java.util.OptionalInt;
+
+import java.util.Map;
+
 import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Duration;
@@ -19,16 +27,23 @@ final class Watchdog {
     /** Well inside the margin of the shortest ttl. */
     private static final Duration SWEEP = Duration.ofMillis(25);
 
+    private static final int SMALLEST_BATCH = 16;
+    private static final int LARGEST_BATCH = 200;
+
+    /** What leases must share for the store to renew them in one call. */
+    private record Batch(Duration ttl, OptionalInt renewalGroup) {}
+
     private final StoreCalls calls;
     private final Timekeeper time;
     private final Consumer<Boolean> renewalEnded;
     private final Set<HeldLease> leases = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean sweepPlanned = new AtomicBoolean();
+    private final Alarm alarm;
 
     Watchdog(StoreCalls calls, Timekeeper time, Consumer<Boolean> renewalEnded) {
         this.calls = calls;
         this.time = time;
         this.renewalEnded = renewalEnded;
+ this.alarm = new Alarm(time, this::sweep);
     }
 
     void watch(HeldLease lease) {
@@ -45,14 +60,11 @@ final class Watchdog {
     }
 
     private void planSweep() {
-        if (!sweepPlanned.get() && sweepPlanned.compareAndSet(false, true)) {
-            time.schedule(SWEEP, this::sweep);
-        }
+        alarm.ringBy(time.nanoTime() + SWEEP.toNanos());
     }
 
     private void sweep() {
-        // The next sweep is planned first, so that no failure in this one can end the renewals.
-        sweepPlanned.set(false);
+        
         if (!leases.isEmpty()) {
             planSweep();
         }
@@ -60,7 +72,17 @@ final class Watchdog {
         // All are looked at before any is sent, so that sending delays no word of a loss.
         List<HeldLease> due =
                 leases.stream().filter(lease -> lease.beginRenewal(now)).toList();
-        Batches.send(due, HeldLease::claim, calls, this::renewTogether, this::renew);
+        Map<Batch, List<HeldLease>> batches = due.stream()
+                .collect(groupingBy(lease -> new Batch(lease.claim().ttl(), calls.renewalGroup(lease.claim()))));
+        batches.forEach((batch, alike) -> {
+            if (batch.renewalGroup().isEmpty() || alike.size() < SMALLEST_BATCH) {
+                alike.forEach(this::renew);
+                return;
+            }
+            for (int from = 0; from < alike.size(); from += LARGEST_BATCH) {
+                renewTogether(alike.subList(from, Math.min(from + LARGEST_BATCH, alike.size())));
+            }
+        });
     }
 
     private void renewTogether(List<HeldLease> batch) {

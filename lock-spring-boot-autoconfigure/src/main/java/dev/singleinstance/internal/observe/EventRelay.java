@@ -4,7 +4,7 @@ import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.run.JobListener;
 import org.apache.commons.logging.Log;
@@ -16,11 +16,11 @@ public final class EventRelay implements JobListener {
     private static final Log log = LogFactory.getLog(EventRelay.class);
 
     private final ApplicationEventPublisher publisher;
-    private final SerialQueue queue;
+    private final TaskQueue queue;
 
     public EventRelay(ApplicationEventPublisher publisher, Timekeeper time) {
         this.publisher = publisher;
-        this.queue = new SerialQueue(time::offload, 10_000, "events for JobRunEvent listeners");
+        this.queue = new TaskQueue(time::offload, 10_000, "events for JobRunEvent listeners");
     }
 
     @Override

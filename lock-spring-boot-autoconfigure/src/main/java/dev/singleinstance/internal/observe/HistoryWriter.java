@@ -1,11 +1,15 @@
 package dev.singleinstance.internal.observe;
 
+import java.util.concurrent.atomic.AtomicLong;
+
+import java.util.List;
+
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.run.JobListener;
 import dev.singleinstance.internal.job.rules.MissedTicks;
@@ -46,15 +50,22 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
     private static final Duration REST_AFTER_DENIAL = Duration.ofMinutes(1);
     private static final Duration TIME_TO_FLUSH = Duration.ofSeconds(1);
 
+    private static final long QUIET_NANOS = Duration.ofMinutes(1).toNanos();
+
+    /** Keys and shards end side by side, so their entries must be written side by side to keep up. */
+    private static final int MEMBERS_AT_ONCE = 32;
+
+    /** The entries of one job, or of all its keys or shards. */
+    private record Waiting(TaskQueue queue, Semaphore room) {}
+
     private final StoreCalls calls;
     private final Timekeeper time;
     private final int size;
     private final boolean includeMessage;
     private final Executor oneThread;
-    private final Map<String, SerialQueue> queues = new ConcurrentHashMap<>();
-    private final Semaphore room = new Semaphore(MAX_WAITING);
+    private final Map<List<Object>, Waiting> waiting = new ConcurrentHashMap<>();
     private final AtomicBoolean denialLogged = new AtomicBoolean();
-    private final AtomicBoolean dropping = new AtomicBoolean();
+    private final AtomicLong quietUntil;
     private volatile long restUntil;
     private volatile boolean running = true;
 
@@ -63,8 +74,9 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
         this.time = time;
         this.size = size;
         this.includeMessage = includeMessage;
-        this.oneThread = new SerialQueue(time::offload, Integer.MAX_VALUE, "writes of history");
+        this.oneThread = new TaskQueue(time::offload, Integer.MAX_VALUE, "writes of history");
         this.restUntil = time.nanoTime();
+ this.quietUntil = new AtomicLong(restUntil);
     }
 
     @Override
@@ -90,8 +102,11 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
     @Override
     public void stop() {
         try {
-            if (room.tryAcquire(MAX_WAITING, TIME_TO_FLUSH.toMillis(), TimeUnit.MILLISECONDS)) {
-                room.release(MAX_WAITING);
+            long deadline = System.nanoTime() + TIME_TO_FLUSH.toNanos();
+            for (Waiting entries : waiting.values()) {
+                if (entries.room().tryAcquire(MAX_WAITING, deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+                    entries.room().release(MAX_WAITING);
+                }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -114,23 +129,20 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
         if (size == 0) {
             return;
         }
-        if (!room.tryAcquire()) {
+        Waiting entries = waiting.computeIfAbsent(List.of(id.job(), id.kind()), first -> new Waiting(
+                new TaskQueue(oneThread, id.isJob() ? 1 : MEMBERS_AT_ONCE, MAX_WAITING, "history entries"), new Semaphore(MAX_WAITING)));
+        if (!entries.room().tryAcquire()) {
             dropped(job, MAX_WAITING + " entries are waiting to be written");
             return;
         }
-        // Keys share their job's queue, or each key that ever failed would leave one behind.
-        queues.computeIfAbsent(
-                        id.job(),
-                        name -> new SerialQueue(oneThread, MAX_WAITING, "history entries"))
-                .submit(() -> Futures.catching(() -> write(job, entry.get().text(), 0))
+        entries.queue().submit(() -> Futures.catching(() -> write(job, entry.get().text(), 0))
                         .whenComplete((done, failure) -> {
                             if (failure != null) {
                                 dropped(
                                         job,
                                         String.valueOf(Futures.cause(failure).getMessage()));
                             }
-                            room.release();
-                        }));
+                            entries.room().release(); }));
     }
 
     /** A repeat may store the entry twice, and {@link HistoryPages} shows it once. */
@@ -145,9 +157,7 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
                         : calls.pause(FIRST_PAUSE.multipliedBy(1L << repeats))
                                 .thenCompose(over -> write(job, text, repeats + 1));
             }
-            if (written) {
-                dropping.set(false);
-            } else {
+            if (!written) {
                 denied();
             }
             return completedFuture(written);
@@ -165,7 +175,9 @@ public final class HistoryWriter implements JobListener, SmartLifecycle {
     }
 
     private void dropped(String job, String reason) {
-        if (!dropping.getAndSet(true)) {
+        long now = time.nanoTime();
+        long until = quietUntil.get();
+        if (now - until >= 0 && quietUntil.compareAndSet(until, now + QUIET_NANOS)) {
             time.log(() -> log.warn(
                     "An entry is missing from the history of job " + quote(job) + ", and more may be: " + reason));
         }

@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.ManualRuns;
@@ -67,7 +67,7 @@ final class JobDescriptions {
         this.jobs = jobs;
         this.calls = calls;
 
-        this.describing = new SerialQueue(time::offload, Integer.MAX_VALUE, "descriptions of jobs");
+        this.describing = new TaskQueue(time::offload, Integer.MAX_VALUE, "descriptions of jobs");
     }
 
     Description of(Job job) {

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.internal.job.schedule.Instants;
+
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,11 +36,8 @@ final class RateWindows implements TickSource {
         if (Duration.between(firstFiring, byWallClock).abs().toMillis() > 500) {
             firstFiring = byWallClock;
         }
-        return windowOf(firstFiring.plus(period.multipliedBy(elapsed.dividedBy(period))), period);
+        return Instants.windowOf(firstFiring.plus(period.multipliedBy(elapsed.dividedBy(period))), period);
     }
 
-    static Instant windowOf(Instant instant, Duration period) {
-        return Instant.EPOCH.plus(
-                period.multipliedBy(Duration.between(Instant.EPOCH, instant).dividedBy(period)));
-    }
+    
 }

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.internal.job.schedule.Instants;
+
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.CronCalendar;
 import dev.singleinstance.internal.job.run.Firing;
@@ -40,7 +42,7 @@ record Schedule(
                 new Trigger(Trigger.Kind.RATE, period),
                 windows,
                 () -> "fixedRate " + period,
-                after -> Optional.of(RateWindows.windowOf(after, period).plus(period)),
+                after -> Optional.of(Instants.windowOf(after, period).plus(period)),
                 Optional::empty);
     }
 

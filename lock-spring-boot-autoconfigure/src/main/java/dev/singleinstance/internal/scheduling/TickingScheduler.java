@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.internal.job.schedule.Instants;
+
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Clock;
 import java.time.Duration;
@@ -46,7 +48,7 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time)
                     ? schedule(
                             runnable,
                             instants,
-                            Schedule.rate(period, () -> RateWindows.windowOf(instants.take(), period)))
+                            Schedule.rate(period, () -> Instants.windowOf(instants.take(), period)))
                     : schedule(runnable, instants, Schedule.delay(period));
         }
         return schedule(runnable, instants, Schedule.custom(instants));

@@ -11,15 +11,7 @@ public interface RecordStore {
     /** Reads a job's record from the primary. */
     CompletableFuture<Optional<String>> readRecord(String job);
 
-    /** Whether {@link #readRecords} is worth calling. No I/O. */
-    default boolean canReadTogether() {
-        return false;
-    }
-
-    /** Reads up to 100 jobs' records in one call, in their order. If it returns fewer, each must be read alone. */
-    default CompletableFuture<List<String>> readRecords(List<String> jobs) {
-        return CompletableFuture.completedFuture(List.of());
-    }
+    
 
     /**
      * Replaces a job's record if it equals {@code expected}, where null stands for no record. A write that starts a run

@@ -15,12 +15,4 @@ public interface WaitingStore {
      * place, for as long as the patience lasts.
      */
     CompletableFuture<QueueResult> queue(Claim claim, Duration patience, Waker waker);
-
-    /**
-     * Keeps the places of waiters of one {@linkplain LeaseStore#renewalGroup renewal group} in one call, and never queues
-     * or grants one. A false says nothing about its claim, which must then ask alone.
-     */
-    default CompletableFuture<List<Boolean>> keepPlaces(List<Claim> claims, Duration patience) {
-        return CompletableFuture.completedFuture(Collections.nCopies(claims.size(), false));
-    }
 }

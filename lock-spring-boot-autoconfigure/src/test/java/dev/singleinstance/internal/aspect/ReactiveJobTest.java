@@ -95,7 +95,7 @@ class ReactiveJobTest {
             await().until(() -> visits.get().size() >= before + 2);
             JobEngine jobs = first.bean(JobEngine.class);
 
-            jobs.setPaused(jobs.registry().find("job").orElseThrow(), true).join();
+            jobs.setPaused(jobs.registry().find("job").orElseThrow().id(), true).join();
 
             await().until(() -> first.bean(Events.class).outcomes.contains(Outcome.SKIPPED_PAUSED));
             assertThat(visits.get())

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.observe;
 
+import dev.singleinstance.internal.store.JobId;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -186,7 +188,7 @@ class HistoryTest {
         start();
         Instant night = Instant.parse("2021-01-01T02:00:00Z");
         app.bean(HistoryWriter.class)
-                .missed("job", new MissedTicks(night, night.plus(Duration.ofDays(2)), 3, MissedTicks.Cause.NOBODY_UP));
+                .missed(JobId.of("job"), new MissedTicks(night, night.plus(Duration.ofDays(2)), 3, MissedTicks.Cause.NOBODY_UP));
         app.bean(Called.class).run(() -> {
             Lease lease = app.bean(LockContext.class).lease();
             CompletableFuture<LossReason> lost = new CompletableFuture<>();

@@ -61,17 +61,29 @@ class HistoryWriterTest {
     }
 
     @Test
-    void onlySoManyEntriesWait(CapturedOutput output) {
+    void onlySoManyEntriesOfOneJobWaitAndTheyCrowdOutNoOthers(CapturedOutput output) {
         listen(10_000);
         wire.cut();
-        IntStream.range(0, 2100).forEach(i -> run(i % 2 == 0 ? "job" : "other"));
-        time.advance(60_000);
-
+        IntStream.range(0, 2100).forEach(i -> run("job"));
+        run("other");
+        time.advance(30_000);
         wire.mend();
         time.advance(60_000);
 
-        assertThat(stored("job").size() + stored("other").size()).isEqualTo(2000);
+        assertThat(stored("job")).hasSize(2000);
+        assertThat(stored("other")).hasSize(1);
         assertThat(output.getAll()).containsOnlyOnce("An entry is missing from the history of job 'job'");
+    }
+
+    @Test
+    void aFloodIsLoggedOnceAMinute(CapturedOutput output) {
+        listen(1);
+        for (int wave = 0; wave < 3; wave++) {
+            IntStream.range(0, 2010).forEach(i -> run("job"));
+            time.advance(1000);
+        }
+
+        assertThat(output.getAll()).containsOnlyOnce("An entry is missing");
     }
 
     @Test

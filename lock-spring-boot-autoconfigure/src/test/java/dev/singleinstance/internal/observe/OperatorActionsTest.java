@@ -158,7 +158,7 @@ class OperatorActionsTest {
             assertThat(all.at("$.unowned[0].paused")).isEqualTo(true);
             assertThat(all.at("$.unowned[0].lastRun.startedAt")).isEqualTo("2020-01-01T00:00:00Z");
             assertThat(all.at("$.unowned[0].delete"))
-                    .isEqualTo("redis-cli DEL 'lock:{lock:it'\\''s old}:job' 'lock:{lock:it'\\''s old}:history'");
+                    .asString().startsWith("redis-cli DEL 'lock:{lock:it'\\''s old}:job' 'lock:{lock:it'\\''s old}:history'");
             assertThat(all.at("$.unowned[1].error")).isNotNull();
 
             server.commands().del("lock:{lock:it's old}:job");

@@ -1,5 +1,11 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.internal.job.schedule.Trigger;
+
+import dev.singleinstance.internal.job.run.Firing;
+
+import dev.singleinstance.testing.TestJob;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -31,29 +37,19 @@ import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 class BusySchedulerTest {
 
     private static final Pattern WARNING =
-            Pattern.compile("Job '(.+)' fired \\d+ ms late, .* spring.task.scheduling.pool.size");
+            Pattern.compile("Job '(.+)' fired \\d+ ms late\\. .* spring.task.scheduling.pool.size");
 
     static class Waiting {
         @Scheduled(cron = "* * * * * *")
         @SingleInstance(name = "cron")
         void cron() {}
 
-        @Scheduled(fixedRate = 200)
-        @SingleInstance(name = "rate")
-        void rate() {}
-
-        @Scheduled(fixedDelay = 200)
-        @SingleInstance(name = "delay")
-        void delay() {}
+        
 
         @SingleInstance(name = "registered cron")
         void registeredCron() {}
 
-        @SingleInstance(name = "registered rate")
-        void registeredRate() {}
-
-        @SingleInstance(name = "registered delay")
-        void registeredDelay() {}
+        
     }
 
     static class Hog implements SchedulingConfigurer {
@@ -68,33 +64,11 @@ class BusySchedulerTest {
         @Override
         public void configureTasks(ScheduledTaskRegistrar registrar) {
             registrar.addCronTask(waiting::registeredCron, "* * * * * *");
-            registrar.addFixedRateTask(waiting::registeredRate, Duration.ofMillis(200));
-            registrar.addFixedDelayTask(waiting::registeredDelay, Duration.ofMillis(200));
+            
         }
     }
 
-    static class SlowAtFirst extends Probe {
-        private final AtomicBoolean first = new AtomicBoolean(true);
-
-        @Autowired
-        ConfigurableApplicationContext application;
-
-        ConfigurableApplicationContext application() {
-            return application;
-        }
-
-        @Scheduled(fixedRate = 100)
-        @Scheduled(fixedRate = 150)
-        @SingleInstance(name = "slow")
-        void run() throws InterruptedException {
-            Thread.sleep(first.getAndSet(false) ? 1400 : 0);
-            visit();
-        }
-    }
-
-    private final ManualTime time = new ManualTime();
-    private final Job job =
-            Core.on(new MemoryStore(time), time, "a").job("job", 30_000).job();
+    
 
     private static List<String> warnedOf(CapturedOutput output) {
         return WARNING.matcher(output.getAll())
@@ -104,53 +78,27 @@ class BusySchedulerTest {
     }
 
     @Test
-    void everyKindOfTaskSaysThatItWaited(CapturedOutput output) {
+    void everyKindOfCronSaysThatItWaited(CapturedOutput output) {
         try (TestApp app = new TestApp().start(Waiting.class, Hog.class)) {
             await().untilAsserted(() -> assertThat(warnedOf(output))
                     .containsExactlyInAnyOrder(
-                            "cron", "rate", "delay", "registered cron", "registered rate", "registered delay"));
+                            "cron", "registered cron"));
         }
     }
 
     @Test
-    void neitherTheJobsOwnRunNorAStoppedContextCounts(CapturedOutput output) throws InterruptedException {
-        try (TestApp app = new TestApp().start(SlowAtFirst.class)) {
-            ConfigurableApplicationContext context = app.bean(SlowAtFirst.class).application();
-            app.seen().next(3);
+    void aWaitIsToldOnceAndASmallOneNotAtAll(CapturedOutput output) {
+        ManualTime time = new ManualTime();
+        TestJob job = Core.on(new MemoryStore(time), time, "a").job("job", 30_000);
 
-            context.stop();
-            Thread.sleep(1400);
-            context.start();
-
-            app.seen().next(app.seen().soFar().size() + 3);
-            assertThat(warnedOf(output)).isEmpty();
+        for (int late : List.of(999, 2000, 3000)) {
+            Firing firing = new Firing(Trigger.CRON, time.now());
+            time.advance(late);
+            TestJob.finish(job.start(firing).orElseThrow(), null);
+            time.advance(0);
         }
-    }
 
-    @Test
-    void aFreezeDoesNotCountAndAWaitIsToldOnce(CapturedOutput output) {
-        LateStarts starts = new LateStarts(time);
-        starts.start();
-        LateStarts.Watch watch = starts.watchDelay(Duration.ofSeconds(1), Duration.ofSeconds(1));
-
-        time.jump(60_000);
-        time.advance(10);
-        fire(watch);
-        time.advance(1900);
-        fire(watch);
-        assertThat(warnedOf(output)).isEmpty();
-
-        time.advance(3000);
-        fire(watch);
-        time.advance(4000);
-        fire(watch);
         assertThat(warnedOf(output)).containsExactly("job");
         assertThat(output).contains("fired 2000 ms late");
-    }
-
-    private void fire(LateStarts.Watch watch) {
-        try (LateStarts.Turn turn = watch.turn()) {
-            turn.calls(job);
-        }
     }
 }

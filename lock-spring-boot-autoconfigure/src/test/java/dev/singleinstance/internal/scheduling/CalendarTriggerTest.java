@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
+import dev.singleinstance.internal.job.schedule.ScheduleParser;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -66,7 +68,7 @@ class CalendarTriggerTest {
         StoredSchedules.check(schedule, friday);
         assertThat(StoredSchedules.parse(schedule.toString()).nextAfter(friday))
                 .contains(Instant.parse("2027-01-04T05:30:00Z"));
-        assertThat(StoredSchedules.ofKey(schedule.toString())).contains(schedule);
+        assertThat(ScheduleParser.ofKey(schedule.toString())).contains(schedule);
     }
 
     @ParameterizedTest

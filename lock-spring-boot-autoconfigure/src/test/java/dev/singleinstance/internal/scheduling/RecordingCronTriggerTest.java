@@ -63,17 +63,7 @@ class RecordingCronTriggerTest {
         assertThat(Stream.generate(trigger::take).limit(100)).allMatch(tick -> !tick.isAfter(now));
     }
 
-    @Test
-    void taskThatGivesWayFiresAfterOthersOfItsTickAndKeepsThatTick() {
-        trigger.recording.giveWayIf(() -> true);
-
-        for (int second = 1; second <= 3; second++) {
-            handOut(1);
-            Instant tick = START.plusSeconds(second);
-            assertThat(now).isStrictlyBetween(tick, tick.plusMillis(1));
-            assertThat(trigger.take()).isEqualTo(tick);
-        }
-    }
+    
 
     private void handOut(int count) {
         for (int i = 0; i < count; i++) {

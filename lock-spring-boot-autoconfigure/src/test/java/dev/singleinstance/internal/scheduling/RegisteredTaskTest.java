@@ -184,7 +184,7 @@ class RegisteredTaskTest {
         first.cancel(false);
         ScheduledTask second = schedule(kind, () -> billing.run());
         awaitOutcomes(Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN);
-        app.bean(JobEngine.class).setPaused(job(), true).join();
+        app.bean(JobEngine.class).setPaused(job().id(), true).join();
         second.cancel(false);
         ScheduledTask third = schedule(kind, billing::run);
         awaitOutcomes(Outcome.SUCCEEDED, Outcome.SKIPPED_TAKEN, Outcome.SKIPPED_PAUSED);

@@ -71,6 +71,11 @@ final class ActiveRuns {
         return own != null && own.isAliveIn(record);
     }
 
+    synchronized boolean isInMethod(JobId id) {
+        Run own = runs.get(id);
+        return own != null && !own.hasReturned();
+    }
+
     synchronized void leave() {
         count--;
         notifyAll();

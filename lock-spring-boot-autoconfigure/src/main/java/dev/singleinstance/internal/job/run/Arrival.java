@@ -90,7 +90,7 @@ final class Arrival {
             return begun(snapshot, turn);
         }
         if (decision instanceof Decision.LookAgainIn later) {
-            return records.offIoThread(id, records.calls.pause(later.pause())).thenCompose(over -> takeTurn());
+            return records.offIoThread(records.calls.pause(later.pause())).thenCompose(over -> takeTurn());
         }
         Outcome reason = ((Decision.Skip) decision).reason();
         if (reason == Outcome.SKIPPED_CLOCK) {
@@ -107,7 +107,7 @@ final class Arrival {
         HeldLease lease = turn.lease();
         if (!lease.isHeld() || (firing.failure == null && firing.request.isGivenUp(time.now()))) {
             String why = lease.isHeld() ? "too late for its request" : "only after its lease had ended";
-            return records.offIoThread(id, lease.release()).thenApply(released -> {
+            return records.offIoThread(lease.release()).thenApply(released -> {
                 engine.active.released(lease);
                 throw new LockStoreException("The start of job " + quote(id.name()) + " was stored " + why, null);
             });

@@ -16,10 +16,10 @@ import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 /** What this instance last saw of a job, for meters and the dashboard. Asking does no I/O, and no rule acts on it. */
 public final class JobStatus {
 
-    private record Seen(Optional<Trouble> trouble, Optional<Instant> due, boolean paused, boolean stored) {}
+    private record Seen(Optional<Trouble> trouble, Optional<Instant> due, boolean paused) {}
 
     private final Job job;
-    private volatile Seen seen = new Seen(Optional.empty(), Optional.empty(), false, false);
+    private volatile Seen seen = new Seen(Optional.empty(), Optional.empty(), false);
     private volatile @Nullable Instant lastSuccess;
 
     /** When the first of its keys is due. */
@@ -66,13 +66,11 @@ public final class JobStatus {
                 .min(Comparator.naturalOrder());
     }
 
-    boolean hasRecord() {
-        return seen.stored();
-    }
+    
 
     void saw(Diagnosis diagnosis) {
         JobRecord record = diagnosis.state().record();
-        seen = new Seen(diagnosis.trouble(), diagnosis.due(), record.paused(), record.revision() > 0);
+        seen = new Seen(diagnosis.trouble(), diagnosis.due(), record.paused());
         if (job.settings().keyed()) {
             sawKey(record);
         } else {
@@ -86,6 +84,6 @@ public final class JobStatus {
     }
 
     void sawUnreadable() {
-        seen = new Seen(Optional.of(Trouble.UNREADABLE), seen.due(), seen.paused(), false);
+        seen = new Seen(Optional.of(Trouble.UNREADABLE), seen.due(), seen.paused());
     }
 }

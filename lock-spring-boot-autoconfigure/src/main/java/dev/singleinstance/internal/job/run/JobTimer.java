@@ -20,13 +20,12 @@ import java.util.Optional;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.rules.Prompt;
 import dev.singleinstance.internal.job.rules.Rules;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 /**
- * Begins a turn at each job once per ttl, and sooner while a firing waits. One timer serves all jobs, and the reads of
- * those that are due go out together. Its state belongs to one queue, where nothing waits for the store, so a silent node
+ * Begins a turn at each job once per ttl, and sooner while a firing waits. One timer serves all jobs. Its state belongs to one queue, where nothing waits for the store, so a silent node
  * delays only its own jobs.
  */
 final class JobTimer {
@@ -34,12 +33,15 @@ final class JobTimer {
     /** Turns that fall due this close together share a round. */
     private static final long ROUND_NANOS = Duration.ofMillis(20).toNanos();
 
+    /** So that thousands of checks, as at start-up, cannot make each other time out. */
+    private static final int CHECKS_PER_ROUND = 100;
+
     private static final long NEVER = Long.MAX_VALUE;
 
     private final JobEngine engine;
     private final Timekeeper time;
     private final long origin;
-    private final SerialQueue queue;
+    private final TaskQueue queue;
     private final Alarm alarm;
     private final Map<JobId, Agenda> agendas = new LinkedHashMap<>();
     private boolean started;
@@ -48,7 +50,7 @@ final class JobTimer {
         this.engine = engine;
         this.time = time;
         this.origin = time.nanoTime();
-        this.queue = new SerialQueue(time::offload, Integer.MAX_VALUE, "checks of jobs");
+        this.queue = new TaskQueue(time::offload, Integer.MAX_VALUE, "checks of jobs");
         this.alarm = new Alarm(time, queue, this::round);
     }
 
@@ -74,16 +76,17 @@ final class JobTimer {
 
     private void round() {
         long now = now();
-        List<JobId> due = new ArrayList<>();
+        int checks = 0;
         for (Agenda agenda : agendas.values()) {
-            if (agenda.isIdle() && agenda.dueAt() <= now) {
-                due.add(agenda.job.id());
+            if (!agenda.isIdle() && engine.records.isLongOverdue(origin + agenda.turnBeganAt)) {
+                agenda.current.cancel(false);
+            }
+            if (agenda.isIdle() && agenda.dueAt() <= now && (agenda.waitingAt <= now || checks++ < CHECKS_PER_ROUND)) {
+                agenda.takeTurn(now);
             } else if (agenda.isIdle() && agenda.dueAt() != NEVER) {
                 alarm.ringBy(origin + Math.max(agenda.dueAt(), now + ROUND_NANOS));
             }
         }
-        Map<JobId, CompletableFuture<Snapshot>> reads = engine.active.takesTicks() ? engine.records.readAll(due) : Map.of();
-        due.forEach(id -> agendaOf(id).takeTurn(now, reads.get(id)));
     }
 
     private Agenda agendaOf(JobId id) {
@@ -107,7 +110,8 @@ final class JobTimer {
     private final class Agenda {
         private final Job job;
         private final List<Firing> waiting = new ArrayList<>(0);
-        private long checkAt = NEVER;
+        private long turnBeganAt;
+ private long checkAt = NEVER;
         private long waitingAt = NEVER;
         private CompletableFuture<?> current = completedFuture(true);
         private Optional<String> announced = Optional.empty();
@@ -146,13 +150,13 @@ final class JobTimer {
             }
         }
 
-        /** There is no read during shutdown. */
-        void takeTurn(long now, @Nullable CompletableFuture<Snapshot> read) {
+        void takeTurn(long now) {
+ turnBeganAt = now;
             JobState state = engine.records.stateOf(job.id(), JobRecord.EMPTY, null);
             boolean checks = started && checkAt <= now;
             checkAt = checks ? now + Rules.timeBetweenChecks(state).toNanos() : checkAt;
             waitingAt = NEVER;
-            CompletableFuture<Boolean> played = read == null ? completedFuture(false) : Futures.catching(() -> play(engine.turn(job.id(), read), checks, now));
+            CompletableFuture<Boolean> played = !engine.active.takesTicks() ? completedFuture(false) : Futures.catching(() -> play(engine.turn(job.id(), engine.records.read(job.id())), checks, now));
             current = played.whenCompleteAsync((decided, failure) -> {
                 if (failure != null && !(Futures.cause(failure) instanceof LockStoreException)) {
                     engine.records.reporter.error("Could not look after", job.id(), failure);

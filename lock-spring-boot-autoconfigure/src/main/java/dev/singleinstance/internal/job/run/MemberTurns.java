@@ -112,7 +112,7 @@ final class MemberTurns {
         Instant now = records.time.now();
         return !id.isShard()
                 ? completedFuture(true)
-                : records.offIoThread(id, records.calls.takeDue(id.job(), JobId.Kind.SHARD, now, 0, now))
+                : records.offIoThread(records.calls.takeDue(id.job(), JobId.Kind.SHARD, now, 0, now))
                         .thenCompose(due -> due.next().equals(Optional.of(Instant.EPOCH))
                                 ? completedFuture(true)
                                 : engine.reviewShards(id.parent()).thenApply(done -> true));

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
+import java.util.concurrent.Executor;
+
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +24,7 @@ import java.util.Objects;
 import java.util.Optional;
 import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.internal.job.record.RecordCodec;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.lease.StoreCalls;
 import java.util.stream.Stream;
 import dev.singleinstance.internal.Timekeeper;
@@ -36,7 +38,7 @@ import static dev.singleinstance.internal.job.schedule.Instants.millis;
  * {@link IllegalStateException}, and is never overwritten.
  */
 final class RecordAccess {
-    private static final int BATCH = 100;
+    
     /** Rivals can win many times in a row. But a record that has not changed should never refuse a write. */
     private static final int MOST_CONFLICTS = 1000;
 
@@ -50,7 +52,7 @@ final class RecordAccess {
     final JobOwnership ownership;
     final OwnRecentRuns ownRuns = new OwnRecentRuns();
     private final BiConsumer<JobId, Instant> onDue;
-    private final List<SerialQueue> ruleThreads;
+    private final Executor ruleThreads;
 
     /** @param onDue hears when a key or a shard that has just been written is due */
     RecordAccess(StoreCalls calls, Timekeeper time, FleetSettings fleet, JobRegistry registry, Reporter reporter, BiConsumer<JobId, Instant> onDue) {
@@ -61,16 +63,19 @@ final class RecordAccess {
         this.reporter = reporter;
         this.onDue = onDue;
         this.ownership = new JobOwnership(fleet, reporter);
-        this.ruleThreads = Stream.generate(() -> new SerialQueue(time::offload, Integer.MAX_VALUE, "answers of the store"))
-                .limit(Runtime.getRuntime().availableProcessors())
-                .toList();
+        this.ruleThreads = new TaskQueue(time::offload, Runtime.getRuntime().availableProcessors(), Integer.MAX_VALUE, "answers of the store");
     }
 
     /** Takes a store's answer off its I/O thread, which renewals need, before anything is parsed or decided. */
-    <T> CompletableFuture<T> offIoThread(JobId id, CompletableFuture<T> answer) {
+    <T> CompletableFuture<T> offIoThread(CompletableFuture<T> answer) {
         return answer.isDone()
                 ? answer
-                : answer.whenCompleteAsync((value, failure) -> {}, ruleThreads.get(Math.floorMod(id.name().hashCode(), ruleThreads.size())));
+                : answer.whenCompleteAsync((value, failure) -> {}, ruleThreads);
+    }
+
+    /** Calls of the store that have not ended by then never will: an {@code Error} has cut their chain. */
+    boolean isLongOverdue(long beganAt) {
+        return time.nanoTime() - beganAt > calls.timeout().toNanos() * 10;
     }
 
     JobState stateOf(Snapshot snapshot) {
@@ -98,27 +103,10 @@ final class RecordAccess {
     }
 
     CompletableFuture<Optional<String>> readText(JobId id) {
-        return offIoThread(id, calls.readRecord(id.name()));
+        return offIoThread(calls.readRecord(id.name()));
     }
 
-    /** Reads the records of jobs, and not of their keys or shards. Where the store can, many go in one call. */
-    Map<JobId, CompletableFuture<Snapshot>> readAll(List<JobId> jobs) {
-        Map<JobId, CompletableFuture<Snapshot>> reads = new HashMap<>();
-        long sentAt = time.nanoTime();
-        // One job without a record would spoil its whole batch.
-        List<JobId> stored = jobs.stream().filter(id -> registry.statusOf(id).hasRecord()).toList();
-        for (int from = 0; stored.size() >= 8 && calls.canReadTogether() && from < stored.size(); from += BATCH) {
-            List<JobId> batch = stored.subList(from, Math.min(from + BATCH, stored.size()));
-            CompletableFuture<List<String>> answer = offIoThread(batch.get(0), calls.readRecords(batch.stream().map(JobId::name).toList()));
-            for (JobId id : batch) {
-                reads.put(id, answer.thenCompose(texts -> texts.size() == batch.size()
-                        ? completedFuture(decode(id, Optional.of(texts.get(batch.indexOf(id))), null, sentAt))
-                        : read(id)));
-            }
-        }
-        jobs.forEach(id -> reads.computeIfAbsent(id, this::read));
-        return reads;
-    }
+    
 
     Snapshot decode(JobId id, Optional<String> text, @Nullable JobRecord parent, long readAt) {
         try {
@@ -133,7 +121,7 @@ final class RecordAccess {
             throw new IllegalStateException(
                     "Job " + quote(id.name()) + " cannot run: its record is unreadable (" + e.getMessage()
                             + "). Upgrade this instance if a newer release wrote it; otherwise "
-                            + (id.isKey() ? "unschedule the key." : "delete the record."),
+                            + (id.isKey() ? "unschedule the key." : "delete the record" + calls.commandToDelete(id.name()).map(command -> ": " + command).orElse(".")),
                     e);
         }
     }
@@ -144,7 +132,7 @@ final class RecordAccess {
         JobRecord next = completed(old, changed);
         JobState state = stateOf(id, next, old.parent());
         String text = id.isKey() && IndexRules.of(state).isSpent() ? null : RecordCodec.encode(next);
-        return offIoThread(id, store(state, old.text(), text, startsRun)).thenApply(written -> {
+        return offIoThread(store(state, old.text(), text, startsRun)).thenApply(written -> {
             if (!written) {
                 return Optional.empty();
             }

@@ -17,7 +17,7 @@ import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,7 +41,7 @@ final class Reporter {
     private final String instance;
     private final List<JobListener> listeners;
     private final Timekeeper time;
-    private final SerialQueue gaps;
+    private final TaskQueue gaps;
     private long minute;
     private int linesOnKeys;
     private final Set<List<String>> warnedOf = ConcurrentHashMap.newKeySet();
@@ -50,7 +50,7 @@ final class Reporter {
         this.instance = instance;
         this.listeners = listeners;
         this.time = time;
-        this.gaps = new SerialQueue(time::offload, 10_000, "reports of missed ticks");
+        this.gaps = new TaskQueue(time::offload, 10_000, "reports of missed ticks");
     }
 
     /** Warns once per job of a cron that fires late. */

@@ -54,7 +54,7 @@ public final class Run {
         }
         engine.active.began(this);
         records.ownRuns.add(id(), entry);
-        lease.onLoss(this::lost);
+        lease.onLossAtOnce(this::lost);
     }
 
     public JobId id() {
@@ -112,7 +112,11 @@ public final class Run {
         records.time.schedule(records.stateOf(started).ttl(), () -> records.time.offload(action));
     }
 
-    boolean isAliveIn(JobRecord record) {
+    boolean hasReturned() {
+ return returned;
+ }
+
+ boolean isAliveIn(JobRecord record) {
         return isShownBy(record) && lease.isHeld();
     }
 
@@ -219,7 +223,7 @@ public final class Run {
     }
 
     private CompletableFuture<?> release() {
-        return records.offIoThread(id(), lease.release()).thenRun(() -> {
+        return records.offIoThread(lease.release()).thenRun(() -> {
             engine.active.ended(this, lease);
             // An onLoss action may be recording the stop, and needs the beans that shutdown is about to destroy.
             var unused = lease.told().thenRun(engine.active::leave);

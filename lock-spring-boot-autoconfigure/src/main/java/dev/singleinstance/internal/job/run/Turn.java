@@ -166,7 +166,7 @@ final class Turn {
 
     /** A free lock may mean a dead holder, or a run that ended just after our read. Reading again tells which. */
     private CompletableFuture<Snapshot> probeLock(Snapshot now) {
-        return records.offIoThread(id, records.calls.isBusy(id.lockName())).thenCompose(busy -> {
+        return records.offIoThread(records.calls.isBusy(id.lockName())).thenCompose(busy -> {
             lock = busy ? Lock.BUSY : Lock.FREE;
             return busy || now.record().running().isEmpty() ? completedFuture(now) : records.read(id).thenApply(this::see);
         });
@@ -176,7 +176,7 @@ final class Turn {
         LockRequest request = records.stateOf(now).settings().request();
         // Shutdown waits for the release.
         active.enter(true);
-        return records.offIoThread(id, Futures.catching(() -> leases.acquire(id.lockName(), request)))
+        return records.offIoThread(Futures.catching(() -> leases.acquire(id.lockName(), request)))
                 .whenComplete((granted, failure) -> {
                     if (failure != null || granted.isEmpty()) {
                         active.leave();
@@ -205,7 +205,7 @@ final class Turn {
         }
         lock = Lock.UNKNOWN;
         HeldLease held = lease();
-        return (release ? records.offIoThread(id, held.release()).thenRun(() -> active.released(held)) : completedFuture(true))
+        return (release ? records.offIoThread(held.release()).thenRun(() -> active.released(held)) : completedFuture(true))
                 .thenRun(active::leave);
     }
 

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
+import java.util.function.Supplier;
+
 import dev.singleinstance.internal.Alarm;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -16,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import dev.singleinstance.internal.store.MemberStore;
 import org.jspecify.annotations.Nullable;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import java.util.Set;
 import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.Timekeeper;
@@ -42,7 +44,7 @@ final class Workers {
     private final RecordAccess records;
     private final MemberTurns turns;
     private final Timekeeper time;
-    private final SerialQueue queue = new SerialQueue(Runnable::run, Integer.MAX_VALUE, "looks at keys and shards");
+    private final TaskQueue queue = new TaskQueue(Runnable::run, Integer.MAX_VALUE, "looks at keys and shards");
     private final Alarm alarm;
     private final Map<String, DueIndex> indexes = new LinkedHashMap<>();
     private final Set<String> served = ConcurrentHashMap.newKeySet();
@@ -92,8 +94,7 @@ final class Workers {
 
     private void change(Runnable change) {
         queue.execute(() -> {
-            // Keeps the polls going if anything below fails.
-            alarm.ringBy(time.nanoTime() + POLL.toNanos());
+            
             change.run();
             round();
         });
@@ -134,9 +135,10 @@ final class Workers {
     /** One job's index as last seen, and what this instance has taken from it. */
     private final class DueIndex {
         private final Job job;
-        private final Map<String, CompletableFuture<?>> running = new HashMap<>();
+        private final Map<String, Worker> running = new HashMap<>();
         private CompletableFuture<?> asking = completedFuture(true);
         private int asked;
+ private long askedAt;
         private @Nullable Instant nextDue;
         private @Nullable Long dueSince;
         private long pollAt = time.nanoTime();
@@ -157,7 +159,10 @@ final class Workers {
 
         /** Counted anew each time, so that no failure can make this instance lose one. */
         int workers() {
-            running.values().removeIf(CompletableFuture::isDone);
+            running.values().removeIf(Worker::isFree);
+            if (isAsking() && records.isLongOverdue(askedAt)) {
+                asking.cancel(false);
+            }
             return running.size() + (isAsking() ? asked : 0);
         }
 
@@ -190,13 +195,14 @@ final class Workers {
         /** With a limit of 0 it holds no worker, so that idle jobs and a silent node keep none from the others. */
         void ask(int limit) {
             Instant now = time.now();
-            long askedAt = time.nanoTime();
+            long readAt = time.nanoTime();
+ askedAt = readAt;
             boolean wasPaused = paused;
             nextDue = null;
             asked = limit;
             servedAt = limit > 0 ? askedAt : servedAt;
             JobId.Kind kind = job.settings().keyed() ? JobId.Kind.KEY : JobId.Kind.SHARD;
-            asking = records.offIoThread(job.id(), records.calls.takeDue(job.name(), kind, now, limit, now.plus(HIDDEN)))
+            asking = records.offIoThread(records.calls.takeDue(job.name(), kind, now, limit, now.plus(HIDDEN)))
                     // Read the job's record after taking them. It then shows any pause or newer tick from before that.
                     .thenCompose(due -> due.records().isEmpty() && !wasPaused
                             ? completedFuture(new Answer(due, null))
@@ -204,7 +210,7 @@ final class Workers {
                     .whenCompleteAsync((answer, failure) -> {
                         pollAt = time.nanoTime() + POLL.toNanos();
                         if (failure == null) {
-                            answered(kind, answer.due(), answer.parent(), askedAt);
+                            answered(kind, answer.due(), answer.parent(), readAt);
                         } else {
                             nextDue = null;
                             turns.failed(job.id(), failure);
@@ -243,15 +249,44 @@ final class Workers {
                 takenOver = null;
                 return;
             }
-            // One whose last turn here has not ended is left to other instances: its method may hang.
-            due.records().forEach((member, text) -> running.compute(member, (same, last) -> {
-                if (last != null && !last.isDone()) {
-                    return last;
-                }
-                CompletableFuture<?> turn = turns.take(new JobId(job.name(), kind, member), text, parent, readAt);
+            due.records().forEach((member, text) -> {
+                JobId id = new JobId(job.name(), kind, member);
+                running.computeIfAbsent(member, same -> new Worker(id)).take(() -> turns.take(id, text, parent, readAt));
+            });
+        }
+    }
+
+    /** The turns at one key or shard. While one goes on, perhaps in a method that hangs, no other begins here. */
+    private final class Worker {
+
+        private final JobId id;
+        private CompletableFuture<?> turn = completedFuture(true);
+        private @Nullable Supplier<CompletableFuture<?>> next;
+        private long lastSeenAtWork;
+
+        Worker(JobId id) {
+            this.id = id;
+        }
+
+        void take(Supplier<CompletableFuture<?>> another) {
+            next = another;
+            goOn();
+        }
+
+        boolean isFree() {
+            goOn();
+            lastSeenAtWork = engine.active.isInMethod(id) ? time.nanoTime() : lastSeenAtWork;
+            return turn.isDone() || records.isLongOverdue(lastSeenAtWork);
+        }
+
+        private void goOn() {
+            Supplier<CompletableFuture<?>> begin = next;
+            if (begin != null && turn.isDone()) {
+                next = null;
+                lastSeenAtWork = time.nanoTime();
+                turn = begin.get();
                 var unused = turn.whenComplete((done, failure) -> alarm.ringBy(time.nanoTime() + GATHER_NANOS));
-                return turn;
-            }));
+            }
         }
     }
 

@@ -1,9 +1,11 @@
 package dev.singleinstance.internal.job.schedule;
 
+import java.time.Duration;
+
 import java.time.temporal.ChronoUnit;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
-/** Comparisons in which null stands for never: it is after nothing, and every instant is after it. */
+/** Arithmetic on instants. In a comparison, null stands for never: it is after nothing, and every instant is after it. */
 public final class Instants {
     private Instants() {}
 
@@ -18,5 +20,10 @@ public final class Instants {
     /** As precise as a record keeps the times of runs. */
     public static Instant millis(Instant instant) {
         return instant.truncatedTo(ChronoUnit.MILLIS);
+    }
+
+    /** The start of the period that the instant falls in. Periods count from the epoch. */
+    public static Instant windowOf(Instant instant, Duration period) {
+        return Instant.EPOCH.plus(period.multipliedBy(Duration.between(Instant.EPOCH, instant).dividedBy(period)));
     }
 }

@@ -45,29 +45,6 @@ record ClaimQueue(List<Entry> entries, long revision) {
                 reply.getHeader().getRevision());
     }
 
-    /** The queue after a write, which adds a claim at the end or changes one in its place. */
-    ClaimQueue with(Entry written) {
-        List<Entry> next = new ArrayList<>(entries);
-        int position = Collections.binarySearch(entries, written, BY_ARRIVAL);
-        if (position < 0) {
-            next.add(-position - 1, written);
-        } else {
-            next.set(position, written);
-        }
-        return new ClaimQueue(next, written.lastWrite());
-    }
-
-    ClaimQueue without(String key, long deletedAt) {
-        List<Entry> next = new ArrayList<>(entries);
-        entries.stream().filter(entry -> entry.key().equals(key)).findAny().ifPresent(next::remove);
-        return new ClaimQueue(next, deletedAt);
-    }
-
-    boolean hasWrite(String key, long revision) {
-        return entries.stream()
-                .anyMatch(entry -> entry.lastWrite() == revision && entry.key().equals(key));
-    }
-
     Optional<Entry> entryOf(Claim claim) {
         return entries.stream()
                 .filter(entry -> entry.token().equals(claim.token()))

@@ -21,18 +21,16 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Takes, keeps and ends claims. A claim holds when its key is on its holding lease and its turn has come. */
 final class Claims {
 
-    private record Watch(String blocker, CompletableFuture<?> ended) {}
+    private record BlockerWatch(String blocker, CompletableFuture<?> ended) {}
 
-    private final Queues queues;
+    
     private final Renewals renewals = new Renewals();
-    private final Map<Claim, Watch> watches = new ConcurrentHashMap<>();
+    private final Map<Claim, BlockerWatch> watches = new ConcurrentHashMap<>();
 
     /** Claims for which a write may still land, and whether they waited. Weak, since a claim can end without a release. */
     private final Map<Claim, Boolean> written = Collections.synchronizedMap(new WeakHashMap<>());
 
-    Claims(Timekeeper time) {
-        queues = new Queues(time);
-    }
+    
 
     /** Looks first, so that a busy lock costs no write and bars nobody. */
     CompletableFuture<Boolean> acquire(Etcd etcd, ClaimKey claimKey) {
@@ -41,7 +39,7 @@ final class Claims {
             // The first attempt's write or withdrawal may still land, so no answer about this claim can be trusted.
             return failedFuture(Failure.inconclusive("the connection to etcd broke during the request"));
         }
-        return Queues.read(etcd, claimKey.folder()).thenCompose(queue -> {
+        return etcd.readQueue(claimKey.folder()).thenCompose(queue -> {
             if (queue.blockerOf(claim).isPresent()) {
                 return completedFuture(false);
             }
@@ -62,18 +60,11 @@ final class Claims {
     }
 
     CompletableFuture<QueueResult> queue(Etcd etcd, ClaimKey claimKey, Duration patience, Waker waker) {
-        Optional<String> blocker = blockerOf(claimKey);
+        
         return keepsWaiting(etcd, claimKey)
                 .thenCompose(waiting -> waiting
                         ? completedFuture(QueueResult.WAITING)
-                        : queues.guess(etcd, claimKey.folder())
-                                .thenCompose(queue -> advance(etcd, claimKey, queue, patience, waker))
-                                .whenComplete((result, failure) -> {
-                                    if (blocker.isPresent() && blocker.equals(blockerOf(claimKey))) {
-                                        // Its key was probably gone, so the copy may have missed that.
-                                        queues.dropCopy(claimKey.folder());
-                                    }
-                                }));
+                        : etcd.readQueue(claimKey.folder()).thenCompose(queue -> advance(etcd, claimKey, queue, patience, waker)));
     }
 
     CompletableFuture<Boolean> renew(Etcd etcd, ClaimKey claimKey) {
@@ -97,19 +88,17 @@ final class Claims {
     }
 
     void stopWatching(Claim claim) {
-        Watch watch = watches.remove(claim);
+        BlockerWatch watch = watches.remove(claim);
         if (watch != null) {
             watch.ended().cancel(false);
         }
     }
 
-    private Optional<String> blockerOf(ClaimKey claimKey) {
-        return Optional.ofNullable(watches.get(claimKey.claim())).map(Watch::blocker);
-    }
+    
 
     /** The short way for a check that finds nothing changed. It does not trust the watch, which may be silently dead. */
     private CompletableFuture<Boolean> keepsWaiting(Etcd etcd, ClaimKey claimKey) {
-        Watch watch = watches.get(claimKey.claim());
+        BlockerWatch watch = watches.get(claimKey.claim());
         if (watch == null || watch.ended().isDone()) {
             return completedFuture(false);
         }
@@ -144,7 +133,7 @@ final class Claims {
                     }
                     CompletableFuture<?> ended =
                             etcd.watchDeletion(blocker.get().key(), placed.revision());
-                    watches.put(claim, new Watch(blocker.get().key(), ended));
+                    watches.put(claim, new BlockerWatch(blocker.get().key(), ended));
                     // A watch that fails wakes nobody, or a lasting failure would spin. The next check opens another.
                     var unused = ended.thenRun(waker::wake);
                     return completedFuture(QueueResult.WAITING);
@@ -164,7 +153,7 @@ final class Claims {
             Etcd etcd, ClaimKey claimKey, Compare condition, long lease, long seconds) {
         return etcd.createLease(lease, seconds)
                 .thenCompose(created -> created ? completedFuture(true) : restart(etcd, claimKey, lease))
-                .thenCompose(started -> queues.putIfThenRead(etcd, claimKey, condition, lease));
+                .thenCompose(started -> etcd.putIfThenReadQueue(condition, Etcd.put(claimKey.key(), claimKey.value(), lease), claimKey.folder()));
     }
 
     private CompletableFuture<Boolean> restart(Etcd etcd, ClaimKey claimKey, long lease) {

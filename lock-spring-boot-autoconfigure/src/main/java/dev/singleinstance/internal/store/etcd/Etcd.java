@@ -117,24 +117,17 @@ record Etcd(MemberCalls calls) {
                 .thenApply(TxnResponse::getSucceeded);
     }
 
-    record ReadBack(boolean written, RangeResponse read) {}
+    CompletableFuture<ClaimQueue> readQueue(String folder) {
+        return read(under(folder)).thenApply(ClaimQueue::of);
+    }
 
     /** Reads in the same transaction, whether or not the condition held. */
-    CompletableFuture<ReadBack> putIfThenRead(Compare condition, RequestOp put, RangeRequest.Builder range) {
-        RequestOp read = RequestOp.newBuilder().setRequestRange(range).build();
-        return calls.call(
-                        KVGrpc.getTxnMethod(),
-                        TxnRequest.newBuilder()
-                                .addCompare(condition)
-                                .addSuccess(put)
-                                .addSuccess(read)
-                                .addFailure(read)
-                                .build())
-                .thenApply(reply -> new ReadBack(
-                        reply.getSucceeded(),
-                        reply.getResponses(reply.getResponsesCount() - 1).getResponseRange().toBuilder()
-                                .setHeader(reply.getHeader())
-                                .build()));
+    CompletableFuture<ClaimQueue> putIfThenReadQueue(Compare condition, RequestOp put, String folder) {
+        RequestOp read = RequestOp.newBuilder().setRequestRange(under(folder)).build();
+        return transact(TxnRequest.newBuilder().addCompare(condition).addSuccess(put).addSuccess(read).addFailure(read))
+                .thenApply(reply -> ClaimQueue.of(reply.getResponses(reply.getResponsesCount() - 1).getResponseRange().toBuilder()
+                        .setHeader(reply.getHeader())
+                        .build()));
     }
 
     /** False if an earlier attempt has created the lease, which this then does not restart. */
@@ -186,19 +179,5 @@ record Etcd(MemberCalls calls) {
                 reply -> reply.getEventsCount() > 0 || reply.getCompactRevision() > 0);
     }
 
-    /** Reports each change in the folder after that revision, in order. Completes if etcd ends the watch. */
-    CompletableFuture<?> watchFolder(String folder, long afterRevision, Consumer<Event> changed) {
-        RangeRequest.Builder range = under(folder);
-        WatchCreateRequest.Builder watch = WatchCreateRequest.newBuilder()
-                .setKey(range.getKey())
-                .setRangeEnd(range.getRangeEnd())
-                .setStartRevision(afterRevision + 1);
-        return calls.stream(
-                WatchGrpc.getWatchMethod(),
-                WatchRequest.newBuilder().setCreateRequest(watch).build(),
-                reply -> {
-                    reply.getEventsList().forEach(changed);
-                    return reply.getCanceled() || reply.getCompactRevision() > 0;
-                });
-    }
+    
 }

@@ -1,5 +1,11 @@
 package dev.singleinstance.internal.store.etcd;
 
+import dev.singleinstance.internal.store.MemberStore.Listing;
+
+import java.util.stream.Stream;
+
+import java.util.ArrayList;
+
 import static dev.singleinstance.internal.store.InspectionStore.shellWord;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -53,7 +59,7 @@ public final class EtcdStore implements LockStore {
         jobs = keyPrefix + "jobs/";
         histories = keyPrefix + "history/";
         parts = keyPrefix + "parts/";
-        claims = new Claims(time);
+        claims = new Claims();
         members = new Members(settings, timeout, time);
         time.offload(this::warmUp);
     }
@@ -104,24 +110,7 @@ public final class EtcdStore implements LockStore {
                         .findAny()));
     }
 
-    @Override
-    public boolean canReadTogether() {
-        return true;
-    }
-
-    /** A server may allow fewer reads in a transaction than the usual 128. */
-    @Override
-    public CompletableFuture<List<String>> readRecords(List<String> names) {
-        TxnRequest.Builder reads = TxnRequest.newBuilder();
-        names.forEach(job -> reads.addSuccess(Etcd.get(recordKey(job))));
-        return run(etcd -> Failure.REFUSED.recover(
-                etcd.transact(reads)
-                        .thenApply(reply -> reply.getResponsesList().stream()
-                                .flatMap(read -> read.getResponseRange().getKvsList().stream())
-                                .map(stored -> stored.getValue().toStringUtf8())
-                                .toList()),
-                () -> CompletableFuture.completedFuture(List.of())));
-    }
+    
 
     @Override
     public CompletableFuture<Boolean> writeRecord(
@@ -180,13 +169,18 @@ public final class EtcdStore implements LockStore {
 
     @Override
     public Optional<String> commandToDelete(String job) {
-        return Optional.of("etcdctl del " + shellWord(recordKey(job)) + " && etcdctl del --prefix "
-                + shellWord(historyFolder(job)));
+        List<String> folders = new ArrayList<>(List.of(historyFolder(job)));
+        if (JobId.parse(job).isJob()) {
+            folders.add(parts + escape(job) + "/");
+            Stream.of(JobId.Kind.KEY, JobId.Kind.SHARD).forEach(kind -> folders.add(histories + escape(new JobId(job, kind, "").name())));
+        }
+        return Optional.of("etcdctl del " + shellWord(recordKey(job))
+                + folders.stream().map(folder -> " && etcdctl del --prefix " + shellWord(folder)).collect(Collectors.joining()));
     }
 
     @Override
     public CompletableFuture<LockState> inspect(String name) {
-        return run(etcd -> Queues.read(etcd, folder(name)).thenCompose(queue -> {
+        return run(etcd -> etcd.readQueue(folder(name)).thenCompose(queue -> {
             List<ClaimQueue.Entry> holders = queue.holders();
             return Futures.all(
                     holders.stream()
@@ -199,7 +193,7 @@ public final class EtcdStore implements LockStore {
 
     @Override
     public CompletableFuture<Boolean> evict(String name, String digest) {
-        return run(etcd -> Queues.read(etcd, folder(name))
+        return run(etcd -> etcd.readQueue(folder(name))
                 .thenCompose(queue -> queue.holders().stream()
                         .filter(holder -> Tokens.digestOf(holder.token()).equals(digest))
                         .findAny()

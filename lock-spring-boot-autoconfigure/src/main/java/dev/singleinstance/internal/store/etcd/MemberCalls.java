@@ -34,7 +34,8 @@ final class MemberCalls {
         CompletableFuture<T> result = new CompletableFuture<>();
         MemberCalls step = new MemberCalls(member, result);
         var unusedCalls = calls.apply(step).whenComplete((value, failure) -> {
-            if (failure == null) {
+            if (failure == null || result.isCancelled()) {
+                // Our own cancellation says nothing about the member.
                 result.complete(value);
                 return;
             }

@@ -8,7 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
-/** How names become the values of columns. JobId of the stored format. */
+/** How names become the values of columns. Part of the stored format. */
 record Columns(String prefix) {
 
     static byte[] bytes(String text) {

@@ -1,9 +1,11 @@
 package dev.singleinstance.internal.store.jdbc;
 
+import dev.singleinstance.internal.store.MemberStore.Listing;
+
 import static java.util.stream.Collectors.joining;
 
 import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.SerialQueue;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.sql.SchemaMode;
@@ -46,7 +48,7 @@ public final class JdbcStore implements LockStore {
     private final Timekeeper time;
 
     /** One at a time, or they would race each other for the counter. */
-    private final SerialQueue fences;
+    private final TaskQueue fences;
 
     private final AtomicLong sweepAt;
 
@@ -61,7 +63,7 @@ public final class JdbcStore implements LockStore {
         this.locks = new Locks(lockRows, time);
         this.records = new RecordRows(database, columns);
         this.histories = new HistoryRows(database, columns);
-        this.fences = new SerialQueue(time::offload, Integer.MAX_VALUE, "requests for fencing tokens");
+        this.fences = new TaskQueue(time::offload, Integer.MAX_VALUE, "requests for fencing tokens");
         this.sweepAt = new AtomicLong(time.nanoTime());
     }
 

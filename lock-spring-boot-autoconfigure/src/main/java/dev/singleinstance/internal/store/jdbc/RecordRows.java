@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.store.jdbc;
 
+import java.util.function.LongFunction;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Futures;
@@ -73,7 +75,18 @@ final class RecordRows {
     }
 
     CompletableFuture<Boolean> delete(JobId part, String expected, BooleanSupplier abandoned) {
-        return delete.send(database, abandoned, columns.id(part.name()), Columns.versionOf(expected));
+        byte[] id = columns.id(part.name());
+        return ifItHas(id, expected, abandoned, version -> delete.send(database, abandoned, id, version));
+    }
+
+    /** A row's version comes from its text, unless somebody has edited the text by hand. */
+    private CompletableFuture<Boolean> ifItHas(byte[] id, String expected, BooleanSupplier abandoned, LongFunction<CompletableFuture<Boolean>> change) {
+        return change.apply(Columns.versionOf(expected)).thenCompose(changed -> changed
+                ? completedFuture(true)
+                : database.call(read, id, abandoned).thenCompose(answer -> answer.row()
+                        .filter(row -> row.content().equals(expected))
+                        .map(row -> change.apply(row.version()))
+                        .orElseGet(() -> completedFuture(false))));
     }
 
     /**
@@ -184,15 +197,6 @@ final class RecordRows {
                         due,
                         scheduled,
                         failing)
-                : update.send(
-                        database,
-                        abandoned,
-                        version,
-                        Columns.bytes(next),
-                        due,
-                        scheduled,
-                        failing,
-                        id,
-                        Columns.versionOf(expected));
+                : ifItHas(id, expected, abandoned, old -> update.send(database, abandoned, version, Columns.bytes(next), due, scheduled, failing, id, old));
     }
 }

@@ -16,22 +16,15 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * The commands that serve many claims or records at once. They only save work: whatever a server refuses here is done
+ * The commands that renew many claims at once. They only save work: whatever a server refuses here is done
  * one by one instead.
  */
-final class BatchCommands {
+record BatchCommands(Keys keys, ConditionalCommands conditional) {
 
     private static final Script EXTEND_BARE = new Script("extend-all");
     private static final Script EXTEND_LISTED = new Script("extend-listed");
 
-    private final Keys keys;
-    private final ConditionalCommands conditional;
-    private volatile boolean refusesMget;
-
-    BatchCommands(Keys keys, ConditionalCommands conditional) {
-        this.keys = keys;
-        this.conditional = conditional;
-    }
+    
 
     /** The claims share a ttl. On a Cluster they share only a node, so each needs a command of its own. */
     CompletableFuture<List<Boolean>> renewBare(Exchange redis, List<Claim> claims) {
@@ -54,34 +47,9 @@ final class BatchCommands {
     }
 
     CompletableFuture<List<Boolean>> renewListed(Exchange redis, List<Claim> claims) {
-        return extendListed(redis, claims, "holders", claims.get(0).ttl());
-    }
-
-    CompletableFuture<List<Boolean>> keepPlaces(Exchange redis, List<Claim> claims, Duration patience) {
-        return extendListed(redis, claims, "waiters", patience);
-    }
-
-    boolean canReadTogether() {
-        return !keys.cluster() && !refusesMget;
-    }
-
-    /** The values of those keys that exist. */
-    CompletableFuture<List<String>> read(Exchange redis, List<String> names) {
-        List<String> words = new ArrayList<>(List.of("MGET"));
-        words.addAll(names);
-        return redis.send(words).thenApply(Reply::values).exceptionallyCompose(failure -> {
-            if (!isRefusal(failure)) {
-                return failedFuture(failure);
-            }
-            refusesMget = true;
-            return completedFuture(List.of());
-        });
-    }
-
-    private CompletableFuture<List<Boolean>> extendListed(
-            Exchange redis, List<Claim> claims, String kind, Duration span) {
+        
         List<String> ledgers = new ArrayList<>();
-        List<String> arguments = new ArrayList<>(List.of(kind, Long.toString(span.toMillis())));
+        List<String> arguments = new ArrayList<>(List.of(Long.toString(claims.get(0).ttl().toMillis())));
         List<Claim> sent = new ArrayList<>();
         Map<String, List<Claim>> byName = claims.stream().collect(Collectors.groupingBy(Claim::name));
         byName.forEach((name, ofName) -> {

@@ -1,5 +1,11 @@
 package dev.singleinstance.internal.store.redis;
 
+import dev.singleinstance.internal.store.InspectionStore;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.stream.Stream;
+
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.internal.store.JobId;
@@ -95,6 +101,17 @@ record PartCommands(Keys keys, Dispatcher dispatcher, SlotMoves moves) {
                 names.get(0),
                 redis -> Errors.optional(run(redis, APPEND, names, part.member(), entry, kept.get(0), kept.get(1)))
                         .thenApply(Reply::applied));
+    }
+
+    /** The arguments of {@code redis-cli} that delete a job's keys and shards. The script spells histories as {@link Keys} does. */
+    String commandToDeleteAll(String job) {
+        return "EVAL \"for i = 1, 5, 4 do for _, id in ipairs(redis.call('HKEYS', KEYS[i])) do redis.call('DEL',"
+                + " KEYS[i]:sub(1, -2) .. '-history:' .. id:gsub('[%%{}]', {['%'] = '%25', ['{'] = '%7B', ['}'] = '%7D'}))"
+                + " end end return redis.call('DEL', unpack(KEYS))\" 8 "
+                + Stream.of(JobId.Kind.KEY, JobId.Kind.SHARD)
+                        .flatMap(kind -> keys.parts(job, kind).stream())
+                        .map(InspectionStore::shellWord)
+                        .collect(joining(" "));
     }
 
     private CompletableFuture<Boolean> delete(Exchange redis, JobId part, String expected) {

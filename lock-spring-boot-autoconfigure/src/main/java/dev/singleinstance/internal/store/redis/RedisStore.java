@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.store.redis;
 
+import dev.singleinstance.internal.store.MemberStore.Listing;
+
 import static dev.singleinstance.internal.store.InspectionStore.shellWord;
 
 import dev.singleinstance.LockRequest;
@@ -120,11 +122,7 @@ public final class RedisStore implements LockStore {
                 redis -> listed ? batches.renewListed(redis, claims) : batches.renewBare(redis, claims));
     }
 
-    @Override
-    public CompletableFuture<List<Boolean>> keepPlaces(List<Claim> claims, Duration patience) {
-        wakeups.subscribeIfAnyoneWaits();
-        return dispatcher.plain(keyOf(claims.get(0)), redis -> batches.keepPlaces(redis, claims, patience));
-    }
+    
 
     @Override
     public CompletableFuture<?> release(Claim claim) {
@@ -156,19 +154,7 @@ public final class RedisStore implements LockStore {
         return dispatcher.plain(key, redis -> redis.send("GET", key).thenApply(Reply::text));
     }
 
-    @Override
-    public boolean canReadTogether() {
-        // Only as a bare command. Inside a script, an MGET across slots can break all later scripts on a Valkey node.
-        return batches.canReadTogether() && transport.nodeOf(keys.prefix()).isPresent();
-    }
-
-    @Override
-    public CompletableFuture<List<String>> readRecords(List<String> jobs) {
-        List<String> names = jobs.stream().map(keys::record).toList();
-        return canReadTogether()
-                ? dispatcher.plain(names.get(0), redis -> batches.read(redis, names))
-                : CompletableFuture.completedFuture(List.of());
-    }
+    
 
     @Override
     public CompletableFuture<Boolean> writeRecord(
@@ -245,7 +231,7 @@ public final class RedisStore implements LockStore {
         return Optional.of(JobId.parseMember(job)
                 .map(part -> cli + "HDEL " + shellWord(keys.records(part.job(), part.kind())) + " "
                         + shellWord(part.member()) + " && " + cli + "DEL " + history)
-                .orElseGet(() -> cli + "DEL " + shellWord(keys.record(job)) + " " + history));
+                .orElseGet(() -> cli + "DEL " + shellWord(keys.record(job)) + " " + history + " && " + cli + parts.commandToDeleteAll(job)));
     }
 
     @Override

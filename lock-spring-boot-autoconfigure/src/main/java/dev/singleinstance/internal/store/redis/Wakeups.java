@@ -103,7 +103,7 @@ final class Wakeups {
                 && (attempt.isCompletedExceptionally() || !attempt.join().getAsBoolean());
     }
 
-    void subscribeIfAnyoneWaits() {
+    private void subscribeIfAnyoneWaits() {
         if (!waiters.isEmpty() && needsSubscription()) {
             subscribe();
         }

@@ -14,6 +14,8 @@ if ids[1] then
       unlist(id)
     end
   end
+  -- A full server lets a script add only after it has deleted. Without that, no finished key could be removed.
+  redis.call('ZREM', due, ids[1])
   if hidden[1] then redis.call('ZADD', due, unpack(hidden)) end
 end
 result[1] = redis.call('ZRANGE', due, '0', '0', 'WITHSCORES')[2] or ''

@@ -1,8 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
+
 import dev.singleinstance.internal.job.record.Backlog;
-import dev.singleinstance.internal.job.run.Firing;
-import dev.singleinstance.internal.job.run.Job;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.rules.MissedTicks;
 import dev.singleinstance.internal.job.record.RecordCodec;
@@ -130,9 +129,7 @@ class BacklogTest {
         fleet.advanceTo(1.5);
         first.jvm.freeze(Duration.ofHours(2));
         runUntilAndCrash(3.4);
-        Job job = first.job.job();
-        JobRecord restored = job.runsHere
-                .addTo(JobRecord.EMPTY, fleet.time.now(), Duration.ZERO)
+        JobRecord restored = first.job.jobs().records.ownRuns.addTo(first.job.job().id(),JobRecord.EMPTY, fleet.time.now(), Duration.ZERO)
                 .paused(true, fleet.time.now());
         fleet.store
                 .writeRecord("job", fleet.record(), RecordCodec.encode(restored), false)
@@ -164,7 +161,7 @@ class BacklogTest {
     void unevenTicksSurviveTheRecord() {
         List<Instant> ticks =
                 IntStream.of(1, 2, 3, 7, 11, 12, 40).mapToObj(HourlyFleet::hour).toList();
-        assertThat(Backlog.decodeTicks(new Backlog(ticks, hour(0), "").encodeTicks()))
-                .isEqualTo(ticks);
+        JobRecord record = JobRecord.EMPTY.with(next -> next.backlog = new Backlog(ticks, hour(0), ""));
+ assertThat(RecordCodec.decode(RecordCodec.encode(record)).backlog().ticks()).isEqualTo(ticks);
     }
 }

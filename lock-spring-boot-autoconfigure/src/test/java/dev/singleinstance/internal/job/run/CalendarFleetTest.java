@@ -5,10 +5,6 @@ import dev.singleinstance.testing.TestJob;
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.ActiveTriggers;
 import dev.singleinstance.internal.job.schedule.CronCalendar;
-import dev.singleinstance.internal.job.run.Firing;
-import dev.singleinstance.internal.job.run.Job;
-import dev.singleinstance.internal.job.run.JobEngine;
-import dev.singleinstance.internal.job.run.JobListener;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.rules.MissedTicks;
 import dev.singleinstance.internal.job.schedule.Trigger;
@@ -18,7 +14,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.singleinstance.CatchUp;
 import dev.singleinstance.JobSchedule;
 import dev.singleinstance.LockRequest;
-import dev.singleinstance.internal.scheduling.StoredSchedules;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.ManualTime;
@@ -84,7 +79,7 @@ class CalendarFleetTest {
         Instance tokyo = new Instance().fires("0 0 2 * * *", "Asia/Tokyo", true);
         Instance newYork = new Instance().fires("0 0 2 * * *", "America/New_York", true);
         advanceTo("2030-01-03T12:00:00Z");
-        assertThat(newYork.job.due()).contains(Instant.parse("2030-01-04T07:00:00Z"));
+        assertThat(newYork.jobs.registry().statusOf(newYork.job.id()).due()).contains(Instant.parse("2030-01-04T07:00:00Z"));
         tokyo.jvm.crash();
         advanceTo("2030-01-04T12:00:00Z");
         new Instance().fires("0 0 2 * * *", "Asia/Tokyo", true);
@@ -226,9 +221,9 @@ class CalendarFleetTest {
                                     description,
                                     calendar::nextAfter,
                                     Optional.of(calendar)),
-                                    firing -> jvm.offload(() -> call(job, firing)));
+                                    firing -> jvm.offload(() -> call(job.id(), firing)));
             jobs.startRecovery();
-            plan(StoredSchedules.parse(description));
+            plan(Core.schedule(description));
             time.advance(0);
             return this;
         }
@@ -241,7 +236,7 @@ class CalendarFleetTest {
             });
             jobs.startRecovery();
             jobs.keys()
-                    .schedule(job.forKey("acme"), JobSchedule.cron(cron, ZoneId.of(zone)).toString())
+                    .schedule(job.id().forKey("acme"), JobSchedule.cron(cron, ZoneId.of(zone)).toString())
                     .join();
             time.advance(0);
             return this;
@@ -256,12 +251,12 @@ class CalendarFleetTest {
         private void plan(ActiveTriggers schedule) {
             Instant tick = schedule.nextAfter(time.now()).orElseThrow();
             jvm.schedule(Duration.between(time.now(), tick), () -> {
-                call(job, new Firing(Trigger.CRON, tick));
+                call(job.id(), new Firing(Trigger.CRON, tick));
                 plan(schedule);
             });
         }
 
-        private void call(Job called, Firing firing) {
+        private void call(JobId called, Firing firing) {
             var unused = jobs.start(called, firing)
                     .thenAccept(started -> started.ifPresent(run -> {
                         ticks.add(firing.tick().orElseThrow().toString());

@@ -1,12 +1,11 @@
 package dev.singleinstance.internal.job.run;
 
+import dev.singleinstance.testing.Core;
+
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.ActiveTriggers;
-import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.rules.FleetSettings;
-import dev.singleinstance.internal.job.run.JobEngine;
-import dev.singleinstance.internal.job.run.JobListener;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.rules.MissedTicks;
 import dev.singleinstance.internal.job.schedule.Trigger;
@@ -15,7 +14,6 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
-import dev.singleinstance.internal.scheduling.StoredSchedules;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.ManualTime;
 import dev.singleinstance.testing.TestJob;
@@ -74,7 +72,7 @@ final class HourlyFleet {
         private final ActiveTriggers ticks;
 
         Instance(String schedule, String application) {
-            ticks = StoredSchedules.parse(schedule);
+            ticks = Core.schedule(schedule);
             Timekeeper logging = jvm.logging();
             StoreCalls calls = new StoreCalls(store, logging, Duration.ofSeconds(2));
             LeaseManager leases = new LeaseManager(calls, logging, Duration.ofSeconds(30), "instance");
@@ -82,14 +80,7 @@ final class HourlyFleet {
                     leases,
                     calls,
                     logging,
-                    new FleetSettings(
-                            leases.defaultTtl(),
-                            Duration.ofMinutes(10),
-                            8,
-                            Duration.ofDays(35),
-                            application,
-                            true,
-                            StoredSchedules::parse));
+                    Core.fleet(application, true));
             job = new TestJob(jobs, jobs.registry().define(settings));
             jobs.registry()
                     .addTrigger(
@@ -112,7 +103,7 @@ final class HourlyFleet {
 
         void fire(Firing firing) {
             var unused = job.jobs()
-                    .start(job.job(), firing)
+                    .start(job.job().id(), firing)
                     .thenAccept(started -> started.ifPresent(run -> {
                         runs.add(firing.tick()
                                         .map(tick -> Duration.between(ManualTime.START, tick)

@@ -1,9 +1,6 @@
 package dev.singleinstance.internal.job.run;
 
 import dev.singleinstance.testing.TestJob;
-import dev.singleinstance.internal.job.run.Firing;
-import dev.singleinstance.internal.job.run.JobEngine;
-import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -160,10 +157,11 @@ class JobTest {
         try (TestApp app = new TestApp().start(ManualTime.class)) {
             JobEngine jobs = app.bean(JobEngine.class);
             assertThat(app.tryAcquire("job")).isPresent();
-            var call = jobs.start(jobs.registry().define(a.job.job().settings()), Firing.direct());
+            var call = jobs.start(jobs.registry().define(a.job.job().settings()).id(), Firing.direct());
             assertThat(call).isNotDone();
             app.bean(LeaseManager.class).close();
             app.bean(StoreCalls.class).close();
+ app.bean(ManualTime.class).advance(0);
             assertThat(call).isCompletedExceptionally();
         }
     }
@@ -171,7 +169,7 @@ class JobTest {
     @Test
     void aDirectCallSitsOutALockThatIsBusyWithNoRun() {
         Lease peer = a.core.tryLock("job", Member.TTL).orElseThrow();
-        var call = b.job.jobs().start(b.job.job(), Firing.direct());
+        var call = b.job.jobs().start(b.job.job().id(), Firing.direct());
         time.advance(300);
         peer.close();
         time.advance(300);

@@ -1,6 +1,5 @@
 package dev.singleinstance.internal.job.run;
 
-import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RunRequest;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -28,9 +27,9 @@ class LateRequestsTest {
         job.setPaused(true);
         freezeAt("readRecord");
 
-        assertThat(job.jobs().setPaused(job.job(), false, request.notAfter()).join())
+        assertThat(job.jobs().setPaused(job.job().id(), false, request.notAfter()).join())
                 .isFalse();
-        assertThat(record().isPaused()).isTrue();
+        assertThat(record().paused()).isTrue();
     }
 
     @Test
@@ -60,6 +59,6 @@ class LateRequestsTest {
     }
 
     private JobRecord record() {
-        return job.jobs().recordOf(job.job()).join();
+        return job.jobs().inspect(job.job().id()).join().state().record();
     }
 }

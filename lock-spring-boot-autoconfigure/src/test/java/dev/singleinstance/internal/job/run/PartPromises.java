@@ -1,9 +1,11 @@
 package dev.singleinstance.internal.job.run;
 
-import dev.singleinstance.internal.job.run.Firing;
+import java.util.Optional;
+
+import dev.singleinstance.faults.ModelJournal;
+
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RecordCodec;
-import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.CatchUp;
 import dev.singleinstance.Lease;
 import dev.singleinstance.internal.store.JobId;
@@ -27,30 +29,17 @@ final class PartPromises {
     static final String SHARDED = "sharded";
 
     /** One execution of the method. The key is null in the sharded job, and the tick in a direct call. */
-    record Body(String key, Instant tick, int shard, int shards, int attempt, int generation, Lease lease) {
-
-        boolean isSameWork(Body other) {
-            return tick != null
-                    && tick.equals(other.tick)
-                    && Objects.equals(key, other.key)
-                    && shard == other.shard
-                    && generation == other.generation;
-        }
-
-        boolean mayOverlap(Body other) {
-            return !Objects.equals(key, other.key)
-                    || (key == null && tick != null && tick.equals(other.tick) && shard != other.shard);
-        }
-    }
+    record Body(String key, Instant tick, int shard, int shards, int attempt, Runnable end) {}
 
     final List<String> broken = new ArrayList<>();
     final List<Body> begun = new ArrayList<>();
-    private final List<Body> going = new ArrayList<>();
+    private final ModelJournal journal = new ModelJournal();
     private final List<Body> succeeded = new ArrayList<>();
     private final MemoryStore store;
     private final Map<Instant, Integer> claims = new TreeMap<>();
     private final Set<String> shardsStarted = new HashSet<>();
-    private final Map<String, JobRecord> seen = new HashMap<>();
+    private final Map<String, Optional<String>> texts = new HashMap<>();
+ private final Map<String, JobRecord> seen = new HashMap<>();
 
     /** By key, how often its record has been deleted. A key that is scheduled anew remembers no tick. */
     private final Map<String, Integer> generations = new HashMap<>();
@@ -61,32 +50,23 @@ final class PartPromises {
         this.store = store;
     }
 
-    Body began(Run run) {
+    Body began(SimulatedInstance jvm, Run run) {
         Firing firing = run.firing();
-        Body body = new Body(
-                run.job().key().orElse(null),
-                firing.tick().orElse(null),
-                firing.shard(),
-                firing.shards(),
-                firing.attempt(),
-                generationOfRun.getOrDefault(firing.id, 0),
-                run.lease());
-        check(going.stream().allMatch(other -> !other.lease.isHeld() || other.mayOverlap(body)), "overlap", body);
-        check(
-                begun.stream().noneMatch(other -> other.isSameWork(body) && other.attempt >= body.attempt),
-                "started twice",
-                body);
+        JobId id = run.id();
+        int life = generationOfRun.getOrDefault(firing.id, 0);
+        Runnable end = journal.began(id.job() + "/" + (id.isKey() ? id.member() : id.shard()), firing, id.shard(), 1000 * life + firing.attempt(), run.lease(), () -> jvm.wasTroubledSince(jvm.nanoTime() - 1));
+        Body body = new Body(id.key().orElse(null), firing.tick().orElse(null), firing.shard(), firing.shards(), firing.attempt(), end);
         check(
                 body.key != null || body.tick == null || body.shards == claims.getOrDefault(body.tick, 1),
                 "another count",
                 body);
         begun.add(body);
-        going.add(body);
+        
         return body;
     }
 
     void ended(Body body, boolean failed) {
-        going.remove(body);
+        body.end.run();
         if (!failed) {
             succeeded.add(body);
         }
@@ -95,7 +75,7 @@ final class PartPromises {
     void storeChanged() {
         for (String key : List.of("a", "b", "c")) {
             onChange(JobId.key(KEYED, key).name(), (before, after) -> {
-                if (after.stored == null) {
+                if (after.equals(JobRecord.EMPTY)) {
                     generations.merge(key, 1, Integer::sum);
                 }
                 after.running()
@@ -115,17 +95,18 @@ final class PartPromises {
                 check(
                         claims.put(after.shards().run().tick(), after.shards().count()) == null,
                         "claimed twice",
-                        after.stored);
+                        after);
             }
             if (before.shards() != null
                     && after.shards() == null
-                    && !after.lastSuccess().equals(before.lastSuccess())) {
-                check(hasSucceeded(before.shards().run().tick()), "a success without all shards", after.stored);
+                    && !Objects.equals(after.lastSuccess(), before.lastSuccess())) {
+                check(hasSucceeded(before.shards().run().tick()), "a success without all shards", after);
             }
         });
     }
 
     void checkNothingIsOwed(CatchUp catchUp, Instant lastTick, Instant lately) {
+ broken.addAll(journal.violations());
         claims.forEach((tick, count) -> {
             check(
                     IntStream.range(0, count).allMatch(shard -> shardsStarted.contains(tick + "/" + shard)),
@@ -136,14 +117,14 @@ final class PartPromises {
                     "a tick was left undone",
                     tick);
         });
-        check(read(SHARDED).shards() == null, "a tick is still open", read(SHARDED).stored);
+        check(read(SHARDED).shards() == null, "a tick is still open", read(SHARDED));
         check(succeeded.stream().anyMatch(body -> "once".equals(body.key)), "the once never succeeded", "");
         check(
                 succeeded.stream()
                         .anyMatch(body -> "a".equals(body.key) && body.tick != null && body.tick.isAfter(lately)),
                 "a key has stopped",
                 "");
-        check(read(JobId.key(KEYED, "b").name()).stored == null, "an unscheduled key has a record", "");
+        check(read(JobId.key(KEYED, "b").name()).equals(JobRecord.EMPTY), "an unscheduled key has a record", "");
         List<String> listed = store.listKeys(KEYED, false, "", 10).join();
         check(
                 listed.contains("a") && !listed.contains("b") && !listed.contains("once"),
@@ -162,7 +143,8 @@ final class PartPromises {
 
     private void onChange(String name, BiConsumer<JobRecord, JobRecord> action) {
         JobRecord before = seen.computeIfAbsent(name, none -> JobRecord.EMPTY);
-        if (!Objects.equals(before.stored, store.readRecord(name).join().orElse(null))) {
+        Optional<String> text = store.readRecord(name).join();
+ if (!text.equals(texts.put(name, text)) && !before.equals(read(name))) {
             seen.put(name, read(name));
             action.accept(before, seen.get(name));
         }

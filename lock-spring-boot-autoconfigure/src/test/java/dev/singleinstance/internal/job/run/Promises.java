@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
-import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.faults.ModelJournal;
+
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.record.RecordCodec;
@@ -21,7 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Holds a simulated fleet to promises 1 to 5, from what its methods did and what reached the store. */
+/** Holds a simulated fleet to the promises on what runs and what is owed, from what its methods did and what reached the store. */
 final class Promises {
     private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
@@ -35,7 +36,7 @@ final class Promises {
         private boolean ended;
         private boolean completed;
         private boolean failed;
-        private boolean told;
+        private Runnable end;
     }
 
     final List<String> broken = new ArrayList<>();
@@ -45,14 +46,16 @@ final class Promises {
     private final ManualTime world;
     private final MemoryStore store;
     private final JobSettings settings;
-    private final List<Body> bodies = new ArrayList<>();
+    private final ModelJournal journal = new ModelJournal();
+ private final List<Body> bodies = new ArrayList<>();
     /** The ids under which each tick was written as started. An instance can die between that and the method. */
     private final NavigableMap<Instant, Set<String>> starts = new TreeMap<>();
 
     private final NavigableMap<Instant, Long> owedSince = new TreeMap<>();
     private final Map<Instant, Long> firstFired = new HashMap<>();
     private JobRecord stored = JobRecord.EMPTY;
-    private long lastPaused = -SECOND;
+    private String storedText;
+ private long lastPaused = -SECOND;
 
     Promises(ManualTime world, MemoryStore store, JobSettings settings) {
         this.world = world;
@@ -61,15 +64,16 @@ final class Promises {
     }
 
     void broken(String what) {
-        broken.add(what + " at " + world.now() + "; the record is " + stored.stored);
+        broken.add(what + " at " + world.now() + "; the record is " + storedText);
     }
 
     void storeChanged() {
         String text = store.readRecord("job").join().orElse(null);
-        if (Objects.equals(text, stored.stored)) {
+        if (Objects.equals(text, storedText)) {
             return;
         }
         JobRecord before = stored;
+ storedText = text;
         stored = RecordCodec.decode(text);
         lastPaused = before.paused() || stored.paused() ? world.nanoTime() : lastPaused;
         // The one stated limit: a lock that stays busy past its ttl with no run counts as held by application code.
@@ -110,12 +114,7 @@ final class Promises {
                                 .filter(run -> run.id().equals(firing.id))
                                 .isPresent(),
                 "4: a run began that the store knows nothing of");
-        for (Body earlier : bodies) {
-            check(
-                    earlier.ended || earlier.told || earlier.jvm.wasTroubledSince(world.nanoTime() - 1),
-                    "3: a holder was not told in time");
-            check(earlier.ended || !earlier.lease.isHeld(), "1: two runs hold the lock");
-        }
+        
         firing.tick().ifPresent(tick -> {
             List<Body> same = bodies.stream()
                     .filter(body -> body.tick.equals(firing.tick()))
@@ -134,7 +133,7 @@ final class Promises {
         body.jvm = jvm;
         body.lease = lease;
         body.tick = firing.tick();
-        lease.onLoss(reason -> body.told = true);
+        body.end = journal.began("job", firing, 0, firing.attempt(), lease, () -> jvm.wasTroubledSince(world.nanoTime() - 1));
         bodies.add(body);
         return body;
     }
@@ -146,6 +145,7 @@ final class Promises {
         }
         long now = world.nanoTime();
         body.ended = true;
+ body.end.run();
         body.failed = fails;
         body.endedAt = now;
         body.completed = body.lease.isHeld();
@@ -165,6 +165,7 @@ final class Promises {
     }
 
     void checkNothingIsOwed(Instant lastTick) {
+ journal.violations().forEach(this::broken);
         owedSince.forEach((tick, since) -> check(
                 starts.ceilingKey(tick) != null || lastPaused >= since, "5: " + tick + " fired and never started"));
         if (!settings.catchUpWithin().isZero()

@@ -2,11 +2,7 @@ package dev.singleinstance.internal.job.run;
 
 import dev.singleinstance.testing.TestJob;
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
-import dev.singleinstance.internal.job.run.Firing;
-import dev.singleinstance.internal.job.run.Job;
-import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.job.rules.JobSettings;
-import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.CatchUp;
 import dev.singleinstance.LockRequest;
@@ -143,7 +139,7 @@ final class SimulatedFleet {
 
         void setPaused(boolean paused) {
             jvm.offload(() -> {
-                var unused = jobs.setPaused(job, paused);
+                var unused = jobs.setPaused(job.id(), paused);
             });
         }
 
@@ -162,7 +158,7 @@ final class SimulatedFleet {
         }
 
         private void fire(Firing firing) {
-            var unused = jobs.start(job, firing).whenComplete((started, failure) -> {
+            var unused = jobs.start(job.id(), firing).whenComplete((started, failure) -> {
                 if (failure == null) {
                     started.ifPresent(run -> work(firing, run));
                 } else if (!firing.isDirect()) {

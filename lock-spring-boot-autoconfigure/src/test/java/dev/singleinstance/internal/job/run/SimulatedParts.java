@@ -1,10 +1,9 @@
 package dev.singleinstance.internal.job.run;
 
+import dev.singleinstance.internal.store.JobId;
+
 import dev.singleinstance.testing.TestJob;
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
-import dev.singleinstance.internal.job.run.Firing;
-import dev.singleinstance.internal.job.run.Job;
-import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.CatchUp;
@@ -82,7 +81,7 @@ final class SimulatedParts {
             case 5 -> victim.setPaused(random.nextInt(3) == 0);
             case 6 ->
                 victim.jvm.offload(() ->
-                        victim.call(random.nextBoolean() ? victim.sharded : victim.keyed.forKey(key), Firing.direct()));
+                        victim.call(random.nextBoolean() ? victim.sharded.id() : victim.keyed.id().forKey(key), Firing.direct()));
             case 7, 8, 9 ->
                 victim.schedule(key, JobSchedule.every(Duration.ofMillis(PERIOD / (1 + random.nextInt(2)))));
             case 10 -> victim.unschedule(key);
@@ -136,7 +135,7 @@ final class SimulatedParts {
                                     Trigger.CRON,
                                     "cron",
                                     SimulatedParts.this::tickAfter),
-                                    firing -> jvm.offload(() -> call(sharded, firing)));
+                                    firing -> jvm.offload(() -> call(sharded.id(), firing)));
             jobs.startRecovery();
             schedule("once", JobSchedule.once(once));
             planNextTick();
@@ -150,15 +149,15 @@ final class SimulatedParts {
         }
 
         void setPaused(boolean paused) {
-            List.of(keyed, sharded).forEach(job -> act(() -> jobs.setPaused(job, paused)));
+            List.of(keyed, sharded).forEach(job -> act(() -> jobs.setPaused(job.id(), paused)));
         }
 
         void schedule(String key, JobSchedule schedule) {
-            act(() -> jobs.keys().schedule(keyed.forKey(key), schedule.toString()));
+            act(() -> jobs.keys().schedule(keyed.id().forKey(key), schedule.toString()));
         }
 
         void unschedule(String key) {
-            act(() -> jobs.keys().unschedule(keyed.forKey(key)));
+            act(() -> jobs.keys().unschedule(keyed.id().forKey(key)));
         }
 
         private void act(Supplier<CompletableFuture<?>> action) {
@@ -175,15 +174,15 @@ final class SimulatedParts {
             tickAfter(jvm.now())
                     .ifPresent(tick ->
                             jvm.schedule(Duration.between(jvm.now(), tick).plusMillis(random.nextInt(10)), () -> {
-                                call(sharded, new Firing(Trigger.CRON, tick));
+                                call(sharded.id(), new Firing(Trigger.CRON, tick));
                                 planNextTick();
                             }));
         }
 
-        private void call(Job job, Firing firing) {
+        private void call(JobId job, Firing firing) {
             act(() -> jobs.start(job, firing)
                     .thenAccept(started -> started.ifPresent(run -> {
-                        PartPromises.Body body = promises.began(run);
+                        PartPromises.Body body = promises.began(jvm, run);
                         jvm.schedule(
                                 Duration.ofMillis(random.nextInt(calm || random.nextBoolean() ? 500 : 7000)), () -> {
                                     boolean fails = !calm && random.nextInt(4) == 0;

@@ -1,5 +1,8 @@
 package dev.singleinstance.internal.store.etcd;
 
+import dev.singleinstance.testing.TcpProxy;
+import java.util.concurrent.CompletableFuture;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -138,6 +141,28 @@ class EtcdConnectionTest {
             store.disconnect();
 
             assertThat(store.renew(claim).join()).isTrue();
+        }
+    }
+
+    @Test
+    void aCallThatIsGivenUpLeavesTheConnectionToASlowMember() throws IOException {
+        try (EtcdCluster etcd = new EtcdCluster(1);
+                TcpProxy network = TcpProxy.to(etcd.port(0));
+                Cores cores = new Cores()) {
+            LockStore store = cores.withoutRedis("lock.store=etcd", "lock.etcd.endpoints=" + RedisServer.HOST + ":" + network.port())
+                    .warmedUp()
+                    .store();
+            int before = network.accepted();
+            network.delay(Duration.ZERO, Duration.ofMillis(400));
+            CompletableFuture<?> earlier = store.readRecord("a");
+            network.delayNextRequest("jobs/late", Duration.ofSeconds(1));
+            CompletableFuture<?> late = store.readRecord("late");
+            earlier.join();
+
+            late.cancel(false);
+
+            assertThat(store.readRecord("a").join()).isEmpty();
+            assertThat(network.accepted()).isEqualTo(before);
         }
     }
 }

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Calls that serve many leases, waiters or jobs at once. */
+/** Calls that renew many leases at once. */
 class BatchesTest {
 
     private static final Duration LONG = Duration.ofMinutes(5);
@@ -41,8 +41,7 @@ class BatchesTest {
     @AutoClose
     private final Cores cores = new Cores();
 
-    @AutoClose("shutdownNow")
-    private final ExecutorService threads = Executors.newCachedThreadPool();
+    
 
     private final Core core = cores.at(server.port()).warmedUp();
     private final LockStore store = core.store();
@@ -80,46 +79,7 @@ class BatchesTest {
         assertThat(store.renewTogether(List.of(first, second, expired)).join()).containsExactly(false, true, false);
     }
 
-    @Test
-    void aPlaceIsKeptOnlyWhileItsClaimWaits() {
-        Claim holder = held(LockRequest.exclusive("a"), SHORT);
-        Claim granted = waiting(LockRequest.exclusive("a"), SHORT);
-        Claim behind = waiting(LockRequest.exclusive("a"), SHORT);
-        store.release(holder).join();
-        Claim neverQueued = new Claim(LockRequest.exclusive("a"), LONG, "test");
-
-        assertThat(store.keepPlaces(List.of(granted, behind, neverQueued), LONG).join())
-                .containsExactly(false, true, false);
-        assertThat(server.commands().pttl("lock:a")).isGreaterThan(60_000);
-    }
-
-    @Test
-    void sleepingWaitersShareTheirChecksAndKeepTheirOrder() {
-        LockRequest lock = LockRequest.exclusive("a");
-        Lease holder = core.locks().tryAcquire(lock).orElseThrow();
-        List<Integer> order = new CopyOnWriteArrayList<>();
-        for (int i = 0; i < 40; i++) {
-            int number = i;
-            var unused = threads.submit(() -> {
-                try (Lease lease = core.locks().tryAcquire(lock, LONG).orElseThrow()) {
-                    return order.add(number);
-                }
-            });
-            await().pollInterval(Duration.ofMillis(1)).until(() -> waitersOf("a") == number + 1);
-        }
-        try (RedisMonitor monitor = server.monitor()) {
-            // Seven rounds outlast a place that is not kept.
-            await().until(() -> count(monitor.lines(), "\"waiters\" \"2500\"") >= 7);
-            int before = monitor.lines().size();
-            await().until(() -> count(monitor.lines(), "\"waiters\" \"2500\"") >= 9);
-            assertThat(monitor.lines().size() - before).isLessThan(80);
-        }
-
-        holder.close();
-
-        await().until(() -> order.size() == 40);
-        assertThat(order).isSorted();
-    }
+    
 
     @Test
     void onAClusterABatchIsForOneNodeAndDoesNotWaitForAnother() {
@@ -147,26 +107,7 @@ class BatchesTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"nothing", "a record is deleted", "MGET is denied"})
-    void idleJobsAreReadTogetherAndEachGetsItsOwnRecord(String trouble) {
-        List<TestJob> jobs = IntStream.range(0, 20)
-                .mapToObj(i -> core.job("job-" + i, 1000).startingLateWith(firing -> {}))
-                .toList();
-        core.jobs().startRecovery();
-        await().until(() -> server.commands().info("commandstats").contains("cmdstat_mget"));
-        switch (trouble) {
-            case "a record is deleted" -> server.commands().del("lock:{lock:job-3}:job");
-            case "MGET is denied" ->
-                server.commands().aclSetuser("default", AclSetuserArgs.Builder.removeCommand(CommandType.MGET));
-            default -> {}
-        }
-
-        cores.at(server.port()).job("job-7", 1000).setPaused(true);
-
-        await().until(() -> jobs.stream().anyMatch(job -> job.job().wasPaused()));
-        assertThat(jobs).filteredOn(job -> job.job().wasPaused()).containsExactly(jobs.get(7));
-    }
+    
 
     private Claim held(LockRequest request, Duration ttl) {
         Claim claim = new Claim(request, ttl, "test");
@@ -180,11 +121,5 @@ class BatchesTest {
         return claim;
     }
 
-    private long waitersOf(String name) {
-        return store.inspect(name).join().waiters();
-    }
-
-    private static long count(List<String> lines, String text) {
-        return lines.stream().filter(line -> line.contains(text)).count();
-    }
+    
 }

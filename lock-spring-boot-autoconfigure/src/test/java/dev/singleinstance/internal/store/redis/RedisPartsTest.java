@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.store.redis;
 
+import org.junit.jupiter.params.provider.EnumSource;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -64,7 +66,7 @@ class RedisPartsTest {
         store.writeMember(PART, null, "text", EVERYWHERE, false).join();
         store.writeMember(JobId.key("report", "b"), null, "kept", EVERYWHERE, false)
                 .join();
-        server.commands().hdel(RECORDS, PART.id());
+        server.commands().hdel(RECORDS, PART.member());
 
         assertThat(store.takeDue("report", JobId.Kind.KEY, NOW, 5, NOW.plusSeconds(2))
                         .join())
@@ -89,6 +91,21 @@ class RedisPartsTest {
                             .join())
                     .hasMessageContaining("Keys and shards need scripts");
             assertThat(store.readRecord(PART.name()).join()).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"REDIS_6_2", "REDIS_7_0", "REDIS_8_8", "VALKEY_9"})
+    void aFullServerStillHandsOutAndDeletesKeys(ServerBuild build) {
+        try (RedisServer full = RedisServer.start(build);
+                Cores own = new Cores()) {
+            LockStore store = own.at(full.port()).warmedUp().store();
+            store.writeMember(PART, null, "text", EVERYWHERE, false).join();
+            full.commands().configSet("maxmemory", "1");
+
+            assertThat(store.takeDue("report", JobId.Kind.KEY, NOW, 5, NOW.plusSeconds(2)).join().records()).hasSize(1);
+            assertThat(store.deleteMember(PART, "text").join()).isTrue();
+            assertThat(full.commands().keys("*report*")).isEmpty();
         }
     }
 }

@@ -15,13 +15,13 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
 @ExtendWith(OutputCaptureExtension.class)
-class SerialQueueTest {
+class TaskQueueTest {
     private final ManualTime time = new ManualTime();
     private final List<Integer> ran = new ArrayList<>();
 
     @Test
     void aTaskThatThrowsOrWaitsKeepsTheOrderOfTheRest() {
-        SerialQueue queue = new SerialQueue(time::offload, 10, "tasks");
+        TaskQueue queue = new TaskQueue(time::offload, 10, "tasks");
         queue.execute(() -> {
             throw new AssertionError("from the test");
         });
