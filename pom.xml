@@ -10,6 +10,10 @@
   <description>Lock-guarded scheduled jobs for Spring Boot</description>
 
   <modules>
+    <module>lock-core</module>
+    <module>lock-stores/redis</module>
+    <module>lock-stores/jdbc</module>
+    <module>lock-stores/etcd</module>
     <module>lock-spring-boot-autoconfigure</module>
     <module>lock-spring-boot-starter</module>
     <module>lock-spring-boot-starter-jdbc</module>
@@ -59,6 +63,9 @@
                 <exclude>dev/singleinstance/internal/store/*/**</exclude>
               </excludes>
               <excludedGroups>slow</excludedGroups>
+              <systemPropertyVariables>
+                <seeds>100</seeds>
+              </systemPropertyVariables>
             </configuration>
           </plugin>
         </plugins>
@@ -70,6 +77,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <module.name>dev.singleinstance.unpublished</module.name>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
   </properties>
 
@@ -81,6 +89,12 @@
         <version>${spring-boot.version}</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <!-- Later versions need a newer Netty than Boot 3.5 has. -->
+      <dependency>
+        <groupId>io.etcd</groupId>
+        <artifactId>jetcd-core</artifactId>
+        <version>0.8.5</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -99,6 +113,13 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <configuration>
+            <archive>
+              <manifestEntries>
+                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+              </manifestEntries>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -164,11 +185,25 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.3.1</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
         <version>3.11.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java/**/*.java</include>
+            </includes>
             <palantirJavaFormat>
               <version>2.103.0</version>
             </palantirJavaFormat>

@@ -113,6 +113,7 @@
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
                 <root>${project.basedir}/../lock-spring-boot-autoconfigure/src/test/java</root>
+                <root>${project.basedir}/../lock-core/src/fixtures/java</root>
               </compileSourceRoots>
               <testIncludes>
                 <include>dev/singleinstance/benchmarks/*.java</include>

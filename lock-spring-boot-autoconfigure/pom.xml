@@ -10,9 +10,33 @@
   </parent>
 
   <artifactId>lock-spring-boot-autoconfigure</artifactId>
-  <description>The API, its implementation and the auto-configuration</description>
+  <description>What joins the core and the stores to Spring Boot</description>
+
+  <properties>
+    <module.name>dev.singleinstance.autoconfigure</module.name>
+  </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.singleinstance</groupId>
+      <artifactId>lock-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.singleinstance</groupId>
+      <artifactId>lock-store-redis</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.singleinstance</groupId>
+      <artifactId>lock-store-jdbc</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.singleinstance</groupId>
+      <artifactId>lock-store-etcd</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
@@ -20,10 +44,6 @@
     <dependency>
       <groupId>org.aspectj</groupId>
       <artifactId>aspectjweaver</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.jspecify</groupId>
-      <artifactId>jspecify</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.data</groupId>
@@ -83,11 +103,9 @@
       <artifactId>spring-web</artifactId>
       <optional>true</optional>
     </dependency>
-    <!-- Later versions need a newer Netty than Boot 3.5 has. -->
     <dependency>
       <groupId>io.etcd</groupId>
       <artifactId>jetcd-core</artifactId>
-      <version>0.8.5</version>
       <optional>true</optional>
     </dependency>
     <!-- Only so that the compiler can choose among the methods of Spring's CoroutinesUtils. -->
@@ -236,46 +254,16 @@
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <archive>
-            <manifestEntries>
-              <Automatic-Module-Name>dev.singleinstance</Automatic-Module-Name>
-            </manifestEntries>
-          </archive>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-source-plugin</artifactId>
-        <version>3.3.1</version>
+        <artifactId>maven-compiler-plugin</artifactId>
         <executions>
           <execution>
-            <goals>
-              <goal>jar-no-fork</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-javadoc-plugin</artifactId>
-        <version>3.11.2</version>
-        <configuration>
-          <!-- Types in the packages below are public only so that those packages can reach each other. -->
-          <sourceFileIncludes>
-            <include>dev/singleinstance/*.java</include>
-          </sourceFileIncludes>
-          <!-- Else the jar's module name moves every dependency to the module path. -->
-          <legacyMode>true</legacyMode>
-          <doclint>all,-missing</doclint>
-          <quiet>true</quiet>
-        </configuration>
-        <executions>
-          <execution>
-            <!-- After package, so that building a jar to run does not wait for it. -->
-            <phase>verify</phase>
-            <goals>
-              <goal>jar</goal>
-            </goals>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/../lock-core/src/fixtures/java</root>
+              </compileSourceRoots>
+            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -12,6 +12,10 @@
   <artifactId>lock-spring-boot-starter-jdbc</artifactId>
   <description>The one dependency that an application adds, to keep its locks in its SQL database</description>
 
+  <properties>
+    <module.name>dev.singleinstance.starter.jdbc</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.singleinstance</groupId>
@@ -27,19 +31,4 @@
       <artifactId>micrometer-core</artifactId>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <archive>
-            <manifestEntries>
-              <Automatic-Module-Name>dev.singleinstance.starter.jdbc</Automatic-Module-Name>
-            </manifestEntries>
-          </archive>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -12,6 +12,10 @@
   <artifactId>lock-spring-boot-starter</artifactId>
   <description>The one dependency that an application adds</description>
 
+  <properties>
+    <module.name>dev.singleinstance.starter</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.singleinstance</groupId>
@@ -27,19 +31,4 @@
       <artifactId>micrometer-core</artifactId>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <archive>
-            <manifestEntries>
-              <Automatic-Module-Name>dev.singleinstance.starter</Automatic-Module-Name>
-            </manifestEntries>
-          </archive>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

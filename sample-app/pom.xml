@@ -61,6 +61,7 @@
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
                 <root>${project.basedir}/../lock-spring-boot-autoconfigure/src/test/java</root>
+                <root>${project.basedir}/../lock-core/src/fixtures/java</root>
               </compileSourceRoots>
               <testIncludes>
                 <include>com/example/**/*.java</include>

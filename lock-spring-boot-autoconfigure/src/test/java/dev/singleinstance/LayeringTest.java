@@ -1,7 +1,7 @@
 package dev.singleinstance;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.INTERFACES;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
@@ -10,6 +10,7 @@ import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.singleinstance.internal.Timekeeper;
 import org.junit.jupiter.api.Test;
 
 class LayeringTest {
@@ -20,54 +21,59 @@ class LayeringTest {
 
     @Test
     void callsGoOneWay() {
+        // Maven's modules keep the core below the stores, and both below Spring.
         layeredArchitecture()
                 .consideringOnlyDependenciesInLayers()
-                .layer("wiring")
-                .definedBy("dev.singleinstance.autoconfigure..")
-                .layer("observe")
-                .definedBy("..internal.observe")
+                .layer("operations")
+                .definedBy("..internal.observe", "..internal.history", "..internal.endpoint", "..internal.dashboard")
                 .layer("steps")
                 .definedBy("..internal.steps")
-                .layer("aspect")
-                .definedBy("..internal.aspect")
-                .layer("jpa")
-                .definedBy("..internal.jpa")
+                .layer("handle")
+                .definedBy("..internal.handle")
+                .layer("startup")
+                .definedBy("..internal.startup")
+                .layer("calls")
+                .definedBy("..internal.aspect", "..internal.transaction")
+                .layer("declaration")
+                .definedBy("..internal.declaration")
                 .layer("scheduling")
                 .definedBy("..internal.scheduling")
-                .layer("job")
-                .definedBy("..internal.job")
+                .layer("run")
+                .definedBy("..internal.job.run")
+                .layer("rules")
+                .definedBy("..internal.job.rules")
+                .layer("record")
+                .definedBy("..internal.job.record", "..internal.job.schedule")
                 .layer("lease")
                 .definedBy("..internal.lease")
-                .layer("store")
-                .definedBy("..internal.store")
-                .layer("stores")
-                .definedBy("..internal.store.*")
-                .layer("shared")
-                .definedBy("dev.singleinstance.internal", "dev.singleinstance.internal.sql")
-                .whereLayer("observe")
-                .mayOnlyAccessLayers("aspect", "job", "lease", "store", "shared")
+                .whereLayer("operations")
+                .mayNotBeAccessedByAnyLayer()
                 .whereLayer("steps")
-                .mayOnlyAccessLayers("aspect", "job", "shared")
-                .whereLayer("aspect")
-                .mayOnlyAccessLayers("jpa", "scheduling", "job", "lease", "shared")
-                .whereLayer("jpa")
-                .mayNotAccessAnyLayer()
+                .mayNotBeAccessedByAnyLayer()
+                .whereLayer("handle")
+                .mayOnlyBeAccessedByLayers("operations")
+                .whereLayer("startup")
+                .mayOnlyBeAccessedByLayers("handle")
+                .whereLayer("declaration")
+                .mayOnlyAccessLayers("scheduling", "run", "rules", "record")
                 .whereLayer("scheduling")
-                .mayOnlyAccessLayers("job", "shared")
-                .whereLayer("job")
-                .mayOnlyAccessLayers("lease", "shared")
-                .whereLayer("lease")
-                .mayOnlyAccessLayers("store", "shared")
-                .whereLayer("stores")
-                .mayOnlyAccessLayers("store", "shared")
-                .whereLayer("store")
-                .mayOnlyAccessLayers("shared")
-                .whereLayer("shared")
+                .mayOnlyAccessLayers("run", "rules", "record")
+                .whereLayer("rules")
+                .mayOnlyAccessLayers("record")
+                .whereLayer("record")
                 .mayNotAccessAnyLayer()
-                // Jobs reach the store only through the lease layer, but pass these values to it.
-                .ignoreDependency(
-                        resideInAPackage("..internal.job"),
-                        resideInAPackage("..internal.store").and(not(INTERFACES)))
+                .whereLayer("lease")
+                .mayNotAccessAnyLayer()
+                .check(CODE);
+    }
+
+    @Test
+    void theRulesArePure() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..internal.job.rules", "..internal.job.record")
+                .should()
+                .dependOnClassesThat(resideInAPackage("java.util.concurrent..").or(equivalentTo(Timekeeper.class)))
                 .check(CODE);
     }
 
@@ -122,7 +128,7 @@ class LayeringTest {
     void theRulesKnowNothingOfSpring() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..internal.job", "..internal.lease", "..internal.store..")
+                .resideInAnyPackage("..internal.job..", "..internal.lease", "..internal.store..")
                 .should()
                 .dependOnClassesThat(resideInAPackage("org.springframework..")
                         .and(not(resideInAPackage("org.springframework.data.redis.connection.."))))

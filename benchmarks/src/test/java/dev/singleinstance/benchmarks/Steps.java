@@ -1,10 +1,10 @@
 package dev.singleinstance.benchmarks;
 
-import dev.singleinstance.internal.job.record.RunRequest;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.autoconfigure.AutoConfigureLocks;
+import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.testing.SqlServer;

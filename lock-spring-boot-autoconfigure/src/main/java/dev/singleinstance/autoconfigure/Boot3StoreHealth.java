@@ -1,13 +1,10 @@
 package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.job.run.JobEngine;
-import java.util.Optional;
-import dev.singleinstance.LockStoreException;
-import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.lease.StoreCalls;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
@@ -63,7 +60,9 @@ record Boot3StoreHealth(ObjectProvider<JobEngine> jobs, Class<?> healthType) imp
         Optional<String> illness = jobs.getObject().illness();
         Object builder = healthType.getMethod(illness.isEmpty() ? "up" : "down").invoke(null);
         if (illness.isPresent()) {
-            builder.getClass().getMethod("withDetail", String.class, Object.class).invoke(builder, "error", illness.get());
+            builder.getClass()
+                    .getMethod("withDetail", String.class, Object.class)
+                    .invoke(builder, "error", illness.get());
         }
         return builder.getClass().getMethod("build").invoke(builder);
     }

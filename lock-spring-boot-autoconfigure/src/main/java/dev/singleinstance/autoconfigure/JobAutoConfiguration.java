@@ -1,8 +1,5 @@
 package dev.singleinstance.autoconfigure;
 
-import org.springframework.core.task.TaskDecorator;
-import org.springframework.core.task.support.CompositeTaskDecorator;
-import org.springframework.boot.context.properties.bind.Binder;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
@@ -10,18 +7,14 @@ import dev.singleinstance.SingleInstance;
 import dev.singleinstance.WithLock;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.AspectAdvisor;
-import dev.singleinstance.internal.aspect.CommitCheckInstaller;
-import dev.singleinstance.internal.aspect.ContextChecks;
-import dev.singleinstance.internal.aspect.JobHandles;
-import dev.singleinstance.internal.aspect.JobMethods;
-import dev.singleinstance.internal.aspect.JobOverrides;
-import dev.singleinstance.internal.aspect.LockMethods;
-import dev.singleinstance.internal.aspect.ManualRuns;
 import dev.singleinstance.internal.aspect.SingleInstanceAspect;
-import dev.singleinstance.internal.aspect.StartupChecks;
-import dev.singleinstance.internal.aspect.TaskCalls;
 import dev.singleinstance.internal.aspect.ThreadLockContext;
 import dev.singleinstance.internal.aspect.WithLockAspect;
+import dev.singleinstance.internal.declaration.JobMethods;
+import dev.singleinstance.internal.declaration.JobOverrides;
+import dev.singleinstance.internal.declaration.LockMethods;
+import dev.singleinstance.internal.handle.JobHandles;
+import dev.singleinstance.internal.handle.ManualRuns;
 import dev.singleinstance.internal.job.rules.FleetSettings;
 import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
@@ -29,6 +22,10 @@ import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.EventRelay;
 import dev.singleinstance.internal.scheduling.ProcessorSwap;
 import dev.singleinstance.internal.scheduling.StoredSchedules;
+import dev.singleinstance.internal.startup.ContextChecks;
+import dev.singleinstance.internal.startup.StartupChecks;
+import dev.singleinstance.internal.startup.TaskCalls;
+import dev.singleinstance.internal.transaction.CommitCheckInstaller;
 import io.micrometer.observation.ObservationRegistry;
 import org.springframework.aop.Advisor;
 import org.springframework.beans.factory.ObjectProvider;
@@ -38,11 +35,14 @@ import org.springframework.beans.factory.config.EmbeddedValueResolver;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.support.CompositeTaskDecorator;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The annotations: their aspects, their start-up checks and the link to Spring's scheduling. */
@@ -92,16 +92,19 @@ public final class JobAutoConfiguration {
                         properties.steps().retentionTime(),
                         context.getEnvironment()
                                 // What Boot calls an application without a name.
- .getProperty("spring.application.name", "application")
-                                .strip(), !Binder.get(context.getEnvironment()).bind("lock.key-prefix", String.class).isBound(), StoredSchedules::parse));
+                                .getProperty("spring.application.name", "application")
+                                .strip(),
+                        !Binder.get(context.getEnvironment())
+                                .bind("lock.key-prefix", String.class)
+                                .isBound(),
+                        StoredSchedules::parse));
         jobs.registry().addListener(new EventRelay(context, time));
         return jobs;
     }
 
-    
-
     @Bean
-    JobLifecycle lockJobLifecycle(JobEngine jobs, LockProperties properties, Timekeeper time, ApplicationContext context) {
+    JobLifecycle lockJobLifecycle(
+            JobEngine jobs, LockProperties properties, Timekeeper time, ApplicationContext context) {
         return new JobLifecycle(
                 jobs,
                 LockProperties.setting("shutdown-timeout", properties.shutdownTimeout())
@@ -115,11 +118,15 @@ public final class JobAutoConfiguration {
             Environment environment,
             LockProperties properties,
             ObjectProvider<JobEngine> jobs,
-            ObjectProvider<Timekeeper> time, ObjectProvider<TaskDecorator> decorators) { return new JobMethods(
+            ObjectProvider<Timekeeper> time,
+            ObjectProvider<TaskDecorator> decorators) {
+        return new JobMethods(
                 environment,
                 new JobOverrides(properties.jobs()),
                 SingletonSupplier.of(jobs::getObject),
-                SingletonSupplier.of(time::getObject), SingletonSupplier.of(() -> new CompositeTaskDecorator(decorators.orderedStream().toList())));
+                SingletonSupplier.of(time::getObject),
+                SingletonSupplier.of(() ->
+                        new CompositeTaskDecorator(decorators.orderedStream().toList())));
     }
 
     @Bean

@@ -1,6 +1,6 @@
 package dev.singleinstance.autoconfigure;
 
-import dev.singleinstance.internal.aspect.Setting;
+import dev.singleinstance.internal.declaration.Setting;
 import dev.singleinstance.internal.sql.SchemaMode;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

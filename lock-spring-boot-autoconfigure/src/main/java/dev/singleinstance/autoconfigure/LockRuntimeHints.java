@@ -2,7 +2,7 @@ package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.aspect.SingleInstanceAspect;
 import dev.singleinstance.internal.aspect.WithLockAspect;
-import dev.singleinstance.internal.observe.Dashboard;
+import dev.singleinstance.internal.dashboard.Dashboard;
 import java.sql.Connection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,20 +1,20 @@
 package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.aspect.ManualRuns;
+import dev.singleinstance.internal.dashboard.Dashboard;
+import dev.singleinstance.internal.dashboard.MvcDashboardEndpoint;
+import dev.singleinstance.internal.dashboard.WebFluxDashboardEndpoint;
+import dev.singleinstance.internal.endpoint.JobsEndpoint;
+import dev.singleinstance.internal.endpoint.LocksEndpoint;
+import dev.singleinstance.internal.handle.ManualRuns;
+import dev.singleinstance.internal.history.HistoryWriter;
 import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.lease.StoreCalls;
-import dev.singleinstance.internal.observe.Dashboard;
-import dev.singleinstance.internal.observe.HistoryWriter;
 import dev.singleinstance.internal.observe.JobMeters;
-import dev.singleinstance.internal.observe.JobsEndpoint;
 import dev.singleinstance.internal.observe.LockMeters;
-import dev.singleinstance.internal.observe.LocksEndpoint;
-import dev.singleinstance.internal.observe.MvcDashboardEndpoint;
 import dev.singleinstance.internal.observe.RunTracing;
 import dev.singleinstance.internal.observe.StoreHealth;
-import dev.singleinstance.internal.observe.WebFluxDashboardEndpoint;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.config.MeterFilter;
 import java.util.Optional;
@@ -159,7 +159,8 @@ public final class ObserveAutoConfiguration {
         @Bean
         @ConditionalOnMissingBean(name = HEALTH_BEAN)
         @ConditionalOnEnabledHealthIndicator("lockstore")
-        StoreHealth lockStoreHealthIndicator(JobEngine jobs) { return new StoreHealth(jobs);
+        StoreHealth lockStoreHealthIndicator(JobEngine jobs) {
+            return new StoreHealth(jobs);
         }
     }
 

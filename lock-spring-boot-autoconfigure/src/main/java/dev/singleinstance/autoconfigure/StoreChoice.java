@@ -2,7 +2,7 @@ package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.Timekeeper;
-import dev.singleinstance.internal.aspect.Setting;
+import dev.singleinstance.internal.declaration.Setting;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import java.util.Locale;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.observe.LocksEndpoint;
+import dev.singleinstance.internal.endpoint.LocksEndpoint;
 import dev.singleinstance.testing.TestApp;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;

@@ -1,13 +1,12 @@
 package dev.singleinstance.contract;
 
-import dev.singleinstance.testing.TestJob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.testing.TestJob;
 import java.time.Instant;
-import java.util.List;
 import java.util.function.Function;
 
 /** Job records. */
@@ -37,11 +36,7 @@ interface RecordClauses extends TwoInstances {
         TestJob.finish(first().job(job, 30_000).start(at.apply(tick)).orElseThrow(), null);
 
         assertThat(second().job(job, 30_000).start(at.apply(tick))).isEmpty();
-        TestJob.finish(second().job(job, 30_000)
-                .start(at.apply(tick.plusSeconds(1)))
-                .orElseThrow()
-                , null);
+        TestJob.finish(
+                second().job(job, 30_000).start(at.apply(tick.plusSeconds(1))).orElseThrow(), null);
     }
-
-    
 }

@@ -18,7 +18,7 @@ abstract class StoreContract
                 ModeClauses,
                 FencingClauses,
                 RecordClauses,
-                PartClauses,
+                MemberClauses,
                 HistoryClauses,
                 OperatorClauses {
 

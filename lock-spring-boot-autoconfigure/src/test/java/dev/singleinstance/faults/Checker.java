@@ -1,12 +1,8 @@
 package dev.singleinstance.faults;
 
-import dev.singleinstance.faults.SafetyChecker.Takeover;
-
-import static java.util.stream.Collectors.groupingBy;
-
 import dev.singleinstance.faults.Event.Kind;
 import dev.singleinstance.faults.History.Stall;
-import java.time.Duration;
+import dev.singleinstance.faults.SafetyChecker.Takeover;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -24,20 +20,18 @@ final class Checker {
         NO_THREAD_IS_LEFT
     }
 
-    
-
     record Miss(String job, Tick tick) {}
 
     /** After its method returns, a run holds the lock while it writes its outcome and releases. */
     private static final long WINDING_UP = Timing.STARVATION.toNanos();
 
     final SafetyChecker safety;
- private final History history;
+    private final History history;
     private final Map<String, List<Run>> runsByJob;
 
     Checker(History history) {
         this.history = history;
- this.safety = new SafetyChecker(history.runs());
+        this.safety = new SafetyChecker(history.runs());
         this.runsByJob = history.runsByJob();
     }
 
@@ -53,8 +47,6 @@ final class Checker {
         violations.values().removeIf(List::isEmpty);
         return violations;
     }
-
-    
 
     /** Those that never started, although no earlier run was in their way. */
     List<Miss> missed(List<Tick> ticks) {
@@ -72,8 +64,6 @@ final class Checker {
         int order = run.tick().orElseThrow().compareTo(tick.instant());
         return order == 0 || (order < 0 && run.end() + WINDING_UP > tick.at());
     }
-
-    
 
     /** A JVM that stood still cannot be told. If it believes in its lease after waking, that is an overlap. */
     private List<Takeover> untoldHolders() {

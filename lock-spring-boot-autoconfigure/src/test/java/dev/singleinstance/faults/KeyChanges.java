@@ -18,7 +18,7 @@ import org.springframework.boot.ApplicationRunner;
 import org.springframework.core.env.Environment;
 import org.springframework.scheduling.annotation.Scheduled;
 
-/** Schedules and unschedules the keys of {@link PartJobs} while they run, and writes each call down. */
+/** Schedules and unschedules the keys of {@link MemberJobs} while they run, and writes each call down. */
 class KeyChanges implements ApplicationRunner {
 
     /** The changes end when a file of this name is beside the journals. */
@@ -42,9 +42,9 @@ class KeyChanges implements ApplicationRunner {
     /** As an application does at each start-up. */
     @Override
     public void run(ApplicationArguments arguments) throws InterruptedException {
-        for (String key : PartJobs.STEADY_KEYS) {
+        for (String key : MemberJobs.STEADY_KEYS) {
             schedule(
-                    PartJobs.STEADY,
+                    MemberJobs.STEADY,
                     key,
                     key.hashCode() % 2 == 0
                             ? JobSchedule.every(Timing.PERIOD)
@@ -68,13 +68,13 @@ class KeyChanges implements ApplicationRunner {
         ThreadLocalRandom random = ThreadLocalRandom.current();
         String key = ownKeys.get(random.nextInt(ownKeys.size()));
         if (random.nextBoolean()) {
-            schedule(PartJobs.RACING, key, JobSchedule.every(Duration.ofMillis(random.nextBoolean() ? 100 : 250)));
+            schedule(MemberJobs.RACING, key, JobSchedule.every(Duration.ofMillis(random.nextBoolean() ? 100 : 250)));
         } else {
             unschedule(key);
         }
         // All instances schedule these, before, while and after they run.
         Instant at = Instant.now().truncatedTo(ChronoUnit.SECONDS).plusSeconds(random.nextInt(-5, 3));
-        schedule(PartJobs.ONCE, at.toString(), JobSchedule.once(at));
+        schedule(MemberJobs.ONCE, at.toString(), JobSchedule.once(at));
     }
 
     private void schedule(String job, String key, JobSchedule schedule) throws InterruptedException {
@@ -84,8 +84,8 @@ class KeyChanges implements ApplicationRunner {
     }
 
     private void unschedule(String key) throws InterruptedException {
-        insist(() -> scheduler.unschedule(PartJobs.RACING, key));
-        note(Kind.UNSCHEDULED, PartJobs.RACING, key);
+        insist(() -> scheduler.unschedule(MemberJobs.RACING, key));
+        note(Kind.UNSCHEDULED, MemberJobs.RACING, key);
     }
 
     private void note(Kind kind, String job, String key) {

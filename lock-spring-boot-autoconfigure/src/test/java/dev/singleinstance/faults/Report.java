@@ -6,9 +6,9 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.singleinstance.faults.Checker.Rule;
-import dev.singleinstance.faults.SafetyChecker.Takeover;
 import dev.singleinstance.faults.Event.Kind;
 import dev.singleinstance.faults.Fault.Injected;
+import dev.singleinstance.faults.SafetyChecker.Takeover;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -27,13 +27,13 @@ final class Soak {
 
     private static boolean keysAndShards(Store store, String name, Schedule schedule) throws Exception {
         History history;
-        try (Harness harness = new Harness(store, PartJobs.workload(), name)) {
-            PartJobs.start(harness);
+        try (Harness harness = new Harness(store, MemberJobs.workload(), name)) {
+            MemberJobs.start(harness);
             play(schedule, harness, 0, FAULTS_FOR_PARTS);
-            PartJobs.settle(harness, Harness.LOGS.resolve(name));
+            MemberJobs.settle(harness, Harness.LOGS.resolve(name));
             history = harness.finish();
         }
-        PartChecker parts = new PartChecker(history);
+        MemberChecker parts = new MemberChecker(history);
         System.out.print(Report.of(history) + parts.report());
         return new Checker(history).violations().isEmpty() && parts.violations().isEmpty();
     }

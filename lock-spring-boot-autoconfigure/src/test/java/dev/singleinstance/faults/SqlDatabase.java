@@ -86,7 +86,8 @@ final class SqlDatabase implements Store {
         String name = postgres ? "convert_from(name, 'UTF8')" : "CONVERT(name USING utf8mb4)";
         String listOf = postgres ? "list_id = sha256('lock:\n%s')" : "list_id = UNHEX(SHA2('lock:\n%s', 256))";
         // A row has only a hash of its job's name. One of no known job is left over, whatever it is.
-        String job = Stream.of(PartJobs.STEADY, PartJobs.RACING, PartJobs.ONCE, PartJobs.SWEEP, PartJobs.LEDGER)
+        String job = Stream.of(
+                        MemberJobs.STEADY, MemberJobs.RACING, MemberJobs.ONCE, MemberJobs.SWEEP, MemberJobs.LEDGER)
                 .map(known -> "WHEN %s OR %s THEN '%s/'"
                         .formatted(
                                 listOf.formatted(known + "%3Akey%3A"), listOf.formatted(known + "%3Ashard%3A"), known))

@@ -1,9 +1,9 @@
 package dev.singleinstance.steps;
 
-import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.autoconfigure.StepsAutoConfiguration;
+import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.testing.TestApp;

@@ -8,7 +8,7 @@ import dev.singleinstance.JobSchedule;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.parts.ShiftedTime;
+import dev.singleinstance.members.ShiftedTime;
 import dev.singleinstance.testing.Seen;
 import java.security.MessageDigest;
 import java.time.Clock;

@@ -11,7 +11,7 @@ import dev.singleinstance.JobSteps;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.autoconfigure.ObserveAutoConfiguration;
-import dev.singleinstance.parts.ShiftedTime;
+import dev.singleinstance.members.ShiftedTime;
 import dev.singleinstance.testing.Seen;
 import java.time.Instant;
 import java.util.List;

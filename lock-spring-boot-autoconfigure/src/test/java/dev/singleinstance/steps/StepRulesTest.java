@@ -1,11 +1,5 @@
 package dev.singleinstance.steps;
 
-import org.springframework.orm.jpa.EntityManagerHolder;
-
-import jakarta.persistence.EntityManagerFactory;
-
-import jakarta.persistence.EntityManager;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -21,6 +15,8 @@ import dev.singleinstance.autoconfigure.LockAutoConfiguration;
 import dev.singleinstance.autoconfigure.StepsAutoConfiguration;
 import dev.singleinstance.testing.ManualTime;
 import dev.singleinstance.testing.TestApp;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,6 +34,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
@@ -298,7 +295,11 @@ class StepRulesTest {
             }
         };
 
-        one.run(tick, () -> assertThatThrownBy(() -> one.transaction(() -> TransactionSynchronizationManager.registerSynchronization(callback))).hasMessage("declined"));
+        one.run(
+                tick,
+                () -> assertThatThrownBy(() -> one.transaction(
+                                () -> TransactionSynchronizationManager.registerSynchronization(callback)))
+                        .hasMessage("declined"));
 
         assertThat(one.invoices()).containsExactly(1L);
     }

@@ -68,7 +68,9 @@ public final class Cores implements AutoCloseable {
         context.refresh();
         contexts.add(context);
         return new Core(
-                context.getBean(LockStore.class), context.getBean(LeaseManager.class), context.getBean(JobEngine.class));
+                context.getBean(LockStore.class),
+                context.getBean(LeaseManager.class),
+                context.getBean(JobEngine.class));
     }
 
     @Override

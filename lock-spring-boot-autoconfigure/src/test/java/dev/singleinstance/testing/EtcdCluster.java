@@ -47,10 +47,10 @@ public final class EtcdCluster implements AutoCloseable {
     }
 
     public Path binary() {
- return binary;
- }
+        return binary;
+    }
 
- public int port(int member) {
+    public int port(int member) {
         return ports.get(member);
     }
 

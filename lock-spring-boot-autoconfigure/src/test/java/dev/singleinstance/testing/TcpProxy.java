@@ -1,7 +1,5 @@
 package dev.singleinstance.testing;
 
-import java.util.concurrent.atomic.AtomicInteger;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.Closeable;
@@ -18,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -45,7 +44,7 @@ public final class TcpProxy implements AutoCloseable {
     private final AtomicReference<Drop> nextDrop = new AtomicReference<>();
     private final AtomicReference<Hold> nextHold = new AtomicReference<>();
     private final AtomicInteger accepted = new AtomicInteger();
- private volatile boolean dropped;
+    private volatile boolean dropped;
     private volatile Mode mode = Mode.OPEN;
     private volatile Duration requestDelay = Duration.ZERO;
     private volatile Duration replyDelay = Duration.ZERO;
@@ -139,8 +138,8 @@ public final class TcpProxy implements AutoCloseable {
         while (!listener.isClosed()) {
             try {
                 Socket client = listener.accept();
- accepted.incrementAndGet();
- admit(client);
+                accepted.incrementAndGet();
+                admit(client);
             } catch (IOException e) {
                 // The listener has closed, or this one client has already gone.
             }

@@ -1,11 +1,11 @@
 package dev.singleinstance.topology;
 
-import dev.singleinstance.testing.TestJob;
 import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.RedisServer;
+import dev.singleinstance.testing.TestJob;
 import java.time.Instant;
 import java.util.Optional;
 

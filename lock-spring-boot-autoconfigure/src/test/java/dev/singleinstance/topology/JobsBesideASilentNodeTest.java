@@ -5,8 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;

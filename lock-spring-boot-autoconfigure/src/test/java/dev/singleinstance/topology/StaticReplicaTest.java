@@ -27,8 +27,8 @@ class StaticReplicaTest {
             app.on(replica)
                     .with(Instances.listing(replica, primary), "spring.data.redis.lettuce.read-from=replica-preferred")
                     .start();
-            Core instance =
-                    new Core(app.bean(LockStore.class), app.bean(LeaseManager.class), app.bean(JobEngine.class)).warmedUp();
+            Core instance = new Core(app.bean(LockStore.class), app.bean(LeaseManager.class), app.bean(JobEngine.class))
+                    .warmedUp();
 
             try (Lease lease = instance.tryLock("report", 30_000).orElseThrow()) {
                 assertThat(primary.commands().get("lock:" + lease.name())).isNotNull();

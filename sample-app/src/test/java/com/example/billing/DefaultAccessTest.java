@@ -19,6 +19,7 @@ class DefaultAccessTest {
                         "plain",
                         // Leaves out application.yml, which grants the access.
                         "--spring.config.name=none",
+                        "--spring.application.name=billing",
                         "--server.address=127.0.0.1",
                         "--management.endpoints.web.exposure.include=singleinstance,locks");
                 Lease lease = app.bean(0, LockManager.class)

@@ -80,7 +80,7 @@ final class Fleet {
                         !process.isAlive() || !entries(name, "ready", "port").isEmpty());
         assertThat(process.isAlive()).as("%s", processes.output(name)).isTrue();
         assertThat(Path.of(URI.create(awaitEntry(name, "loaded", "jar").detail())))
-                .isEqualTo(jar.path().toRealPath());
+                .isEqualTo(jar.paths().get(0).toRealPath());
         return new Instance(
                 name,
                 process,

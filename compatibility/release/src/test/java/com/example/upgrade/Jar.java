@@ -1,5 +1,7 @@
 package com.example.upgrade;
 
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
 import java.io.File;
@@ -25,8 +27,9 @@ enum Jar {
                 System.getProperty(property), property + " is not set. Run scripts/compatibility release.");
     }
 
-    Path path() {
-        return Path.of(given(property + ".jar"));
+    /** The first has the API, and the last the auto-configuration. */
+    List<Path> paths() {
+        return Stream.of(given(property + ".jar").split(File.pathSeparator)).map(Path::of).toList();
     }
 
     List<String> publicApi() throws IOException {
@@ -42,7 +45,7 @@ enum Jar {
                 "-XX:+UseSerialGC",
                 "-Xmx192m",
                 "-cp",
-                String.join(File.pathSeparator, "target/programs", path().toString(), libraries),
+                String.join(File.pathSeparator, "target/programs", given(property + ".jar"), libraries),
                 "com.example.released." + program,
                 "--spring.main.banner-mode=off"));
         properties.forEach(property -> command.add("--" + property));

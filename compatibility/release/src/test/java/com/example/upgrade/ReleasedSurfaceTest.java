@@ -67,7 +67,7 @@ class ReleasedSurfaceTest {
     }
 
     private static List<String> properties(Jar jar) throws IOException {
-        try (ZipFile zip = new ZipFile(jar.path().toFile())) {
+        try (ZipFile zip = new ZipFile(jar.paths().get(jar.paths().size() - 1).toFile())) {
             return JsonMapper.shared()
                     .readTree(zip.getInputStream(zip.getEntry("META-INF/spring-configuration-metadata.json")))
                     .get("properties")

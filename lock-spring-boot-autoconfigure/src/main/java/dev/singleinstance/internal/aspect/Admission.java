@@ -11,5 +11,5 @@ interface Admission {
      *
      * @param giveUp ends a wait for the lock. A call that is admitted all the same must still be finished
      */
-    CompletableFuture<Optional<CallContext>> admit(Surroundings around, CompletableFuture<?> giveUp);
+    CompletableFuture<Optional<CallContext>> admit(Caller around, CompletableFuture<?> giveUp);
 }

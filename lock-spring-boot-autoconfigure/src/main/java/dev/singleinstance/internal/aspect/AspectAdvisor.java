@@ -2,6 +2,7 @@ package dev.singleinstance.internal.aspect;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.singleinstance.internal.declaration.GuardedMethod;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicReference;

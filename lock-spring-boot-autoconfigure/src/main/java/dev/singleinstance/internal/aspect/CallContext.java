@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * One call of a guarded method, from the grant of its lock until {@link #finish}. It is the {@code LockContext} in
  * Reactor's context, and the one that the bean asks on the method's thread.
  */
-final class CallContext implements LockContext {
+public final class CallContext implements LockContext {
 
     private static final Log log = LogFactory.getLog(CallContext.class);
 
@@ -84,7 +84,7 @@ final class CallContext implements LockContext {
         return call;
     }
 
-    Hold hold() {
+    public Hold hold() {
         return hold;
     }
 
@@ -97,7 +97,7 @@ final class CallContext implements LockContext {
         return job;
     }
 
-    boolean stopsOnLoss() {
+    public boolean stopsOnLoss() {
         return stopsOnLoss;
     }
 

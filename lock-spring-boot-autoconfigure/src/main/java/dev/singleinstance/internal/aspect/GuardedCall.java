@@ -3,6 +3,7 @@ package dev.singleinstance.internal.aspect;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.jpa.OpenSessions;
+import dev.singleinstance.internal.transaction.CommitCheck;
 import io.micrometer.observation.Observation;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,7 +12,7 @@ import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a guarded call that runs on one thread: from entering the method until it returns. */
-final class GuardedCall {
+public final class GuardedCall {
 
     interface Body {
         @Nullable
@@ -34,7 +35,7 @@ final class GuardedCall {
     }
 
     /** The calls that are running on this thread, innermost first. */
-    static List<CallContext> onThisThread() {
+    public static List<CallContext> onThisThread() {
         List<CallContext> calls = new ArrayList<>();
         for (GuardedCall call = innermost.get(); call != null; call = call.outer) {
             calls.add(call.context);

@@ -1,11 +1,5 @@
 package dev.singleinstance.internal.aspect;
 
-import dev.singleinstance.internal.lease.HeldLease;
-
-import dev.singleinstance.LossReason;
-
-import java.util.function.Consumer;
-
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -13,14 +7,17 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockMode;
 import dev.singleinstance.LockRequest;
+import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.ApplicationLocks;
+import dev.singleinstance.internal.lease.HeldLease;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  * A lease and the count of its users: the calls that took or re-entered it, and the transactions that they ran in. The
  * last user to leave releases it.
  */
-final class Hold {
+public final class Hold {
 
     /** A job's lease comes from no {@code LockManager}. */
-    record Key(@Nullable LockManager locks, String name) {
+    public record Key(@Nullable LockManager locks, String name) {
 
         /** Where a {@code @WithLock} call looks for a hold to re-enter. A job holds the lock of its own name. */
         static List<Key> forReentry(LockManager locks, String name) {
@@ -77,11 +74,11 @@ final class Hold {
         return new Hold(new Key(locks, name), lease, LockMode.EXCLUSIVE, mayBlock -> giveBack.get());
     }
 
-    Key key() {
+    public Key key() {
         return key;
     }
 
-    Lease lease() {
+    public Lease lease() {
         return lease;
     }
 
@@ -107,12 +104,12 @@ final class Hold {
     }
 
     /** Adds a user, unless the last one has left. */
-    boolean retain() {
+    public boolean retain() {
         return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
     /** Completes when the lock is released, or at once if others still use it. */
-    CompletableFuture<?> leave(boolean mayBlock) {
+    public CompletableFuture<?> leave(boolean mayBlock) {
         return users.decrementAndGet() == 0 ? release.apply(mayBlock) : completedFuture(true);
     }
 

@@ -1,5 +1,6 @@
 package dev.singleinstance.internal.aspect;
 
+import dev.singleinstance.internal.declaration.GuardedMethod;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

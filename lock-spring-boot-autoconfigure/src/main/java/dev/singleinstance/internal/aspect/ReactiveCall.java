@@ -26,10 +26,10 @@ import reactor.util.context.ContextView;
  * One subscription to a guarded reactive method. It gets the lock, calls the method, subscribes to its result, and
  * releases before it passes on the last signal. Each answer from the store moves it to a background thread.
  */
-final class ReactiveCall {
+public final class ReactiveCall {
 
     private final Timekeeper time;
-    private final ReactiveSurroundings around;
+    private final ReactiveCaller around;
     private final @Nullable Observation parent;
     private final CompletableFuture<Boolean> cancelled = new CompletableFuture<>();
     private final CompletableFuture<Boolean> subscribed = new CompletableFuture<>();
@@ -39,7 +39,7 @@ final class ReactiveCall {
 
     private ReactiveCall(ContextView context, Timekeeper time) {
         this.time = time;
-        this.around = new ReactiveSurroundings(context, time);
+        this.around = new ReactiveCaller(context, time);
         this.parent = context.getOrDefault(ReactiveMethods.OBSERVATION_KEY, null);
     }
 
@@ -62,7 +62,7 @@ final class ReactiveCall {
     }
 
     /** Completes after the release, on a thread that may run the user's code. */
-    static <T> Mono<T> after(CompletableFuture<?> release, Timekeeper time) {
+    public static <T> Mono<T> after(CompletableFuture<?> release, Timekeeper time) {
         return Mono.create(sink -> {
             var unused = release.whenCompleteAsync((released, failure) -> sink.success(), time::offload);
         });

@@ -35,7 +35,7 @@ final class ReturnedStage extends CompletableFuture<@Nullable Object> {
         ReturnedStage returned = new ReturnedStage(time);
         // A caller that cancels the stage or lets it time out no longer waits for the lock.
         var unused = admission
-                .admit(Surroundings.THREAD, returned)
+                .admit(Caller.THREAD, returned)
                 .whenCompleteAsync(
                         (context, failure) -> {
                             if (failure == null && context.isPresent()) {

@@ -1,26 +1,27 @@
 package dev.singleinstance.internal.aspect;
 
-import dev.singleinstance.internal.store.JobId;
 import static dev.singleinstance.internal.Text.quote;
-import java.util.concurrent.CompletionStage;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.declaration.JobMethods;
 import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.run.Job;
 import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
+import dev.singleinstance.internal.store.JobId;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
@@ -35,7 +36,7 @@ public final class SingleInstanceAspect {
 
     private static final Log log = LogFactory.getLog(SingleInstanceAspect.class);
 
- private final JobMethods jobs;
+    private final JobMethods jobs;
     private final Timekeeper time;
     private final ObservationRegistry observations;
 
@@ -52,7 +53,10 @@ public final class SingleInstanceAspect {
         InterceptedCall call = InterceptedCall.of(joinPoint);
         Job job = jobs.job(call.method());
         Firing firing = FiringCarrier.firingOf(call.invocation());
-        JobId id = firing.member().orElseGet(() -> job.settings().keyed() ? job.id().forKey((String) joinPoint.getArgs()[0]) : job.id());
+        JobId id = firing.member()
+                .orElseGet(() -> job.settings().keyed()
+                        ? job.id().forKey((String) joinPoint.getArgs()[0])
+                        : job.id());
         if (call.isReactive()) {
             return ReactiveCall.guard(call, admission(call, id, firing), time);
         }
@@ -62,7 +66,9 @@ public final class SingleInstanceAspect {
         Run run = Futures.await(jobs.start(id, firing)).orElse(null);
         if (run != null) {
             Object result = new GuardedCall(contextOf(call, firing, run, () -> {})).proceed(time);
-            if (result instanceof CompletionStage<?> stage && !firing.isDirect() && firing.member().isEmpty()) {
+            if (result instanceof CompletionStage<?> stage
+                    && !firing.isDirect()
+                    && firing.member().isEmpty()) {
                 // Spring's scheduler ignores the stage, and so would never show why it failed.
                 stage.exceptionally(failure -> {
                     log.error("Job " + quote(job.name()) + " failed", Futures.cause(failure));

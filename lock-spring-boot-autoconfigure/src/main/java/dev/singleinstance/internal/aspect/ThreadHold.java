@@ -1,13 +1,12 @@
 package dev.singleinstance.internal.aspect;
 
-import dev.singleinstance.Lease;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.scheduling.RegisteredTask;
+import dev.singleinstance.internal.transaction.CommitCheck;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -51,7 +50,8 @@ final class ThreadHold {
         }
         // A registered task keeps a job's lock until it returns, and must not wait for itself.
         return RegisteredTask.runOf(request.name())
-                .flatMap(run -> run.lendLease().map(lease -> Hold.borrowed(locks, request.name(), lease, run::leaseGivenBack)));
+                .flatMap(run ->
+                        run.lendLease().map(lease -> Hold.borrowed(locks, request.name(), lease, run::leaseGivenBack)));
     }
 
     LossInterrupt interrupt() {

@@ -7,6 +7,8 @@ import dev.singleinstance.LockBusyException;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.declaration.GuardedMethod;
+import dev.singleinstance.internal.declaration.LockMethods;
 import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.lease.ApplicationLocks;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
@@ -66,7 +68,7 @@ public final class WithLockAspect {
         CallContext context = new CallContext(
                 call,
                 hold.isPresent() ? hold.get() : acquire(request, terms.maxWait(), call.method()),
-                Surroundings.THREAD.firing(),
+                Caller.THREAD.firing(),
                 terms.interruptOnLoss());
         return new GuardedCall(context).proceed(time);
     }

@@ -1,17 +1,14 @@
 package dev.singleinstance.internal.jpa;
 
-import org.hibernate.type.descriptor.java.spi.FormatMapperBasedJavaType;
-
-import org.hibernate.type.BasicType;
-
 import java.util.Objects;
-
 import java.util.stream.IntStream;
 import org.hibernate.Hibernate;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.type.BasicType;
 import org.hibernate.type.ComponentType;
 import org.hibernate.type.Type;
+import org.hibernate.type.descriptor.java.spi.FormatMapperBasedJavaType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,13 +33,15 @@ record FieldMerge(SessionImplementor session, SessionImplementor reader) {
                     .anyMatch(i -> isChanged(types[i], values[i], loadedValues[i], session));
         }
         return !type.isEqual(value, loaded, session.getFactory())
-                && !(type instanceof BasicType<?> basic && Objects.deepEquals(inColumn(basic, value), inColumn(basic, loaded)));
+                && !(type instanceof BasicType<?> basic
+                        && Objects.deepEquals(inColumn(basic, value), inColumn(basic, loaded)));
     }
 
     /** A converted or JSON value may have no {@code equals}, and would then differ from every copy of itself. */
     @SuppressWarnings("unchecked")
     private static @Nullable Object inColumn(BasicType<?> type, Object value) {
-        return type.getValueConverter() == null && type.getJavaTypeDescriptor() instanceof FormatMapperBasedJavaType<?> json
+        return type.getValueConverter() == null
+                        && type.getJavaTypeDescriptor() instanceof FormatMapperBasedJavaType<?> json
                 ? ((FormatMapperBasedJavaType<Object>) json).toString(value)
                 : type.convertToRelationalValue(value);
     }

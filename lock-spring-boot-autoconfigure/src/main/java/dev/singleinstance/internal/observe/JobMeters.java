@@ -1,12 +1,11 @@
 package dev.singleinstance.internal.observe;
 
-import dev.singleinstance.internal.job.run.JobStatus;
 import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.Text;
-import dev.singleinstance.internal.job.run.Job;
-import dev.singleinstance.internal.job.run.JobListener;
 import dev.singleinstance.internal.job.rules.MissedTicks;
+import dev.singleinstance.internal.job.run.JobListener;
+import dev.singleinstance.internal.job.run.JobStatus;
 import dev.singleinstance.internal.store.JobId;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;

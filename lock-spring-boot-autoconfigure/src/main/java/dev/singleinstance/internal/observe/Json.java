@@ -1,8 +1,8 @@
 package dev.singleinstance.internal.observe;
 
 import dev.singleinstance.LockStoreException;
-import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.Scope;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -14,32 +14,32 @@ import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** The body of a response, of plain maps and text, which every JSON library writes alike. Absent values are left out. */
-final class Json {
+public final class Json {
 
     private final Map<String, Object> fields = new LinkedHashMap<>();
 
-    static Json of(String key, Object value) {
+    public static Json of(String key, Object value) {
         return new Json().and(key, value);
     }
 
     /** The name of a key's lock is shown as its job's name and the key. */
-    static Json named(String field, String name) {
-        Optional<JobId> part = JobId.parseMember(name);
-        return of(field, part.map(JobId::job).orElse(name)).and("key", part.map(JobId::member));
+    public static Json named(String field, String name) {
+        Optional<JobId> member = JobId.parseMember(name);
+        return of(field, member.map(JobId::job).orElse(name)).and("key", member.map(JobId::member));
     }
 
-    static Json of(String name, LockState lock) {
+    public static Json of(String name, LockState lock) {
         return named("name", name)
                 .and("holders", lock.holders().stream().map(Json::holder).toList())
                 .and("waiters", lock.waiters());
     }
 
-    static WebEndpointResponse<Map<String, Object>> error(int status, String message) {
+    public static WebEndpointResponse<Map<String, Object>> error(int status, String message) {
         return of("error", message).status(status);
     }
 
     /** Turns a refusal of the input, and a failure of the store or the record, into their responses. */
-    static WebEndpointResponse<Map<String, Object>> orError(
+    public static WebEndpointResponse<Map<String, Object>> orError(
             Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
         try {
             return operation.get();
@@ -52,7 +52,7 @@ final class Json {
         }
     }
 
-    Json and(String key, Object value) {
+    public Json and(String key, Object value) {
         if (value instanceof Optional<?> optional) {
             optional.ifPresent(present -> and(key, present));
         } else {
@@ -62,20 +62,20 @@ final class Json {
     }
 
     /** For a flag that is shown only where it is true. */
-    Json flag(String key, boolean value) {
+    public Json flag(String key, boolean value) {
         return value ? and(key, true) : this;
     }
 
-    Json without(String key) {
+    public Json without(String key) {
         fields.remove(key);
         return this;
     }
 
-    Map<String, Object> fields() {
+    public Map<String, Object> fields() {
         return fields;
     }
 
-    WebEndpointResponse<Map<String, Object>> status(int status) {
+    public WebEndpointResponse<Map<String, Object>> status(int status) {
         return new WebEndpointResponse<>(fields, status);
     }
 

@@ -1,9 +1,6 @@
 package dev.singleinstance.internal.observe;
 
 import dev.singleinstance.internal.job.run.JobEngine;
-import dev.singleinstance.LockStoreException;
-import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.lease.StoreCalls;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 
@@ -12,9 +9,15 @@ public final class StoreHealth implements HealthIndicator {
 
     private final JobEngine jobs;
 
- public StoreHealth(JobEngine jobs) { this.jobs = jobs; }
+    public StoreHealth(JobEngine jobs) {
+        this.jobs = jobs;
+    }
 
- @Override
+    @Override
     public Health health() {
-        return jobs.illness().map(why -> Health.down().withDetail("error", why)).orElseGet(Health::up).build(); }
+        return jobs.illness()
+                .map(why -> Health.down().withDetail("error", why))
+                .orElseGet(Health::up)
+                .build();
+    }
 }

@@ -65,7 +65,7 @@ final class CalendarTrigger implements Trigger {
     /** To be called once the scheduler has asked for the first instant, and so shown its clock. */
     CronCalendar calendar() {
         if (calendar == null) {
-            calendar = Crons.parse(expression(), zone, declaredZone.isEmpty());
+            calendar = CronParser.parse(expression(), zone, declaredZone.isEmpty());
         }
         return requireNonNull(calendar);
     }

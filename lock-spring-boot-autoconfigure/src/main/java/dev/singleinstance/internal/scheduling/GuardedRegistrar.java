@@ -32,13 +32,12 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
     final ThreadLocal<@Nullable GuardedTask> registering = new ThreadLocal<>();
 
     private final Supplier<Timekeeper> time;
-    
+
     private final Set<Task> awaitingScheduler = ConcurrentHashMap.newKeySet();
     private final Map<Task, GuardedTask> deferred = new ConcurrentHashMap<>();
 
     GuardedRegistrar(Supplier<Timekeeper> time) {
         this.time = time;
-        
     }
 
     @Override
@@ -79,9 +78,7 @@ final class GuardedRegistrar extends ScheduledTaskRegistrar {
         if (guarded != null) {
             Duration period = task.getIntervalDuration();
             Duration initialDelay = task.getInitialDelayDuration();
-            activate(
-                    guarded,
-                    Schedule.rate(period, new RateWindows(time.get(), period, initialDelay)));
+            activate(guarded, Schedule.rate(period, new RateWindows(time.get(), period, initialDelay)));
         }
         return super.scheduleFixedRateTask(task);
     }

@@ -25,7 +25,6 @@ import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProc
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringValueResolver;
-import org.springframework.util.function.SingletonSupplier;
 
 /** Spring's {@code @Scheduled} processor, with tasks that know their tick for guarded methods. Others are untouched. */
 public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPostProcessor {
@@ -41,8 +40,7 @@ public final class GuardedSchedulingProcessor extends ScheduledAnnotationBeanPos
     private StringValueResolver placeholders = text -> text;
 
     @Autowired
-    public GuardedSchedulingProcessor(
-            ObjectProvider<Timekeeper> time,  ObjectProvider<JobLookup> jobs) {
+    public GuardedSchedulingProcessor(ObjectProvider<Timekeeper> time, ObjectProvider<JobLookup> jobs) {
         this(new GuardedRegistrar(time::getObject), jobs);
     }
 

@@ -19,7 +19,7 @@ import org.springframework.scheduling.annotation.SchedulingConfiguration;
  */
 public final class ProcessorSwap implements BeanDefinitionRegistryPostProcessor {
 
-    private static final String LINK = ForeignProcessorLink.class.getName();
+    private static final String LINK = ForeignProcessorAdapter.class.getName();
 
     /** The beans that process {@code @Scheduled} and are not ours. */
     public static List<String> foreignProcessors(ListableBeanFactory beans) {
@@ -41,7 +41,7 @@ public final class ProcessorSwap implements BeanDefinitionRegistryPostProcessor 
                 registry.registerBeanDefinition(name, ours);
             } else if (!registry.containsBeanDefinition(LINK)) {
                 // Configurers of equal order run as they were registered, and the application's are all there by now.
-                registry.registerBeanDefinition(LINK, definitionOf(ForeignProcessorLink.class));
+                registry.registerBeanDefinition(LINK, definitionOf(ForeignProcessorAdapter.class));
             }
         }
     }

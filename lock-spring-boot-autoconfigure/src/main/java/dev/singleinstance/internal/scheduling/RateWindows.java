@@ -1,8 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.schedule.Instants;
-
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.schedule.Instants;
 import java.time.Duration;
 import java.time.Instant;
 
@@ -38,6 +37,4 @@ final class RateWindows implements TickSource {
         }
         return Instants.windowOf(firstFiring.plus(period.multipliedBy(elapsed.dividedBy(period))), period);
     }
-
-    
 }

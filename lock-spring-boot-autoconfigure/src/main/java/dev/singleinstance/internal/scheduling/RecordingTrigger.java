@@ -1,15 +1,12 @@
 package dev.singleinstance.internal.scheduling;
 
 import java.time.Clock;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.Objects;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.TriggerContext;
@@ -22,12 +19,10 @@ final class RecordingTrigger implements Trigger, TickSource {
 
     private static final int CAPACITY = 64;
 
-    
-
     private final Trigger delegate;
     private final Deque<Instant> handedOut = new ArrayDeque<>();
     private volatile Clock clock = Clock.system(ZoneId.systemDefault());
-    
+
     private @Nullable Instant dropped;
 
     RecordingTrigger(Trigger delegate) {
@@ -40,9 +35,9 @@ final class RecordingTrigger implements Trigger, TickSource {
         clock = context.getClock();
         if (next != null) {
             remember(next);
-            
         }
-        return next; }
+        return next;
+    }
 
     /**
      * Returns the tick of the firing that is starting now. That is the newest instant that is due, and not the oldest,

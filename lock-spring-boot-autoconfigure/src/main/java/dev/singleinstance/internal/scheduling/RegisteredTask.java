@@ -1,26 +1,24 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.Lease;
-import java.util.stream.Stream;
-import java.util.LinkedHashMap;
-import java.util.concurrent.CompletableFuture;
-import dev.singleinstance.internal.Futures;
-import dev.singleinstance.internal.job.run.TaskRun;
 import static dev.singleinstance.internal.Text.quote;
 
-import dev.singleinstance.internal.job.schedule.ActiveTrigger;
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.run.Job;
 import dev.singleinstance.internal.job.run.JobRegistry;
+import dev.singleinstance.internal.job.run.TaskRun;
+import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.SchedulingAwareRunnable;
@@ -34,20 +32,20 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     private static final ThreadLocal<@Nullable Execution> running = new ThreadLocal<>();
 
     /** Unlike the one above, it stays set inside a job. */
- private static final ThreadLocal<@Nullable Execution> executing = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Execution> executing = new ThreadLocal<>();
 
- private final Runnable task;
+    private final Runnable task;
     private final Schedule schedule;
-    
+
     private final TickingScheduler scheduler;
     private final Map<Job, Callee> callees = new ConcurrentHashMap<>();
     private volatile @Nullable Instant lastFired;
     private volatile boolean cancelled;
 
-    RegisteredTask(Runnable task, Schedule schedule,  TickingScheduler scheduler) {
+    RegisteredTask(Runnable task, Schedule schedule, TickingScheduler scheduler) {
         this.task = task;
         this.schedule = schedule;
-        
+
         this.scheduler = scheduler;
     }
 
@@ -66,9 +64,11 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     }
 
     @Override
-    public void run() { Instant tick = schedule.ticks().take();
+    public void run() {
+        Instant tick = schedule.ticks().take();
         lastFired = tick;
-        try { new Execution(tick, null).run();
+        try {
+            new Execution(tick, null).run();
         } finally {
             callees.values().stream()
                     .filter(callee -> !Objects.equals(tick, callee.lastCalled))
@@ -113,14 +113,14 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
     /** One run of the task. */
     public final class Execution {
         private final @Nullable Instant tick;
-        
+
         private final @Nullable LateStart late;
         private final Map<Callee, TaskRun> runs = new LinkedHashMap<>();
         private final CompletableFuture<Boolean> returned = new CompletableFuture<>();
 
-        private Execution(@Nullable Instant tick,  @Nullable LateStart late) {
+        private Execution(@Nullable Instant tick, @Nullable LateStart late) {
             this.tick = tick;
-            
+
             this.late = late;
         }
 
@@ -145,13 +145,14 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
          *
          * @param method calls that method alone, for a tick that starts late
          * @param warnings told of a call that will not do what its author expects
-         
+         *
          */
         public Firing firingOf(JobRegistry registry, Job job, Consumer<Firing> method, Consumer<String> warnings) {
             Callee callee = calleeOf(registry, job, method);
             if (late != null) {
                 Firing owed = late.job().equals(job) ? late.firing() : null;
-                return runs.computeIfAbsent(callee, first -> new TaskRun(job, owed, true)).nextCall();
+                return runs.computeIfAbsent(callee, first -> new TaskRun(job, owed, true))
+                        .nextCall();
             }
             callee.lastCalled = tick;
             callee.lastExecution = returned;
@@ -174,7 +175,9 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         public void refuseSecondTask(Job job) {
             String own = schedule.description().get();
             // The triggers are listed newest first.
-            boolean taken = job.registrations().stream().filter(other -> other.trigger().description().equals(own)).map(Job.Registration::dispatcher)
+            boolean taken = job.registrations().stream()
+                    .filter(other -> other.trigger().description().equals(own))
+                    .map(Job.Registration::dispatcher)
                     .filter(other -> other instanceof Callee callee
                             && (!own.equals(Schedule.CUSTOM) || Objects.equals(tick, callee.lastCalled)))
                     .reduce((newer, older) -> older)
@@ -206,10 +209,11 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         private final ActiveTrigger trigger;
         private volatile @Nullable Instant lastCalled;
         private volatile @Nullable Instant passedOver;
- private volatile boolean isCalledRepeatedly;
- /** False while each execution that called the job has thrown, perhaps out of a loop. */
- private volatile boolean hasSeenAllCalls;
- private volatile CompletableFuture<?> lastExecution = CompletableFuture.completedFuture(true);
+        private volatile boolean isCalledRepeatedly;
+        /** False while each execution that called the job has thrown, perhaps out of a loop. */
+        private volatile boolean hasSeenAllCalls;
+
+        private volatile CompletableFuture<?> lastExecution = CompletableFuture.completedFuture(true);
 
         Callee(JobRegistry registry, Job job, Consumer<Firing> method) {
             this.registry = registry;
@@ -236,12 +240,18 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
         }
 
         private void dispatch(Firing firing) {
-            
+
             SchedulingAwareRunnable late = new SchedulingAwareRunnable() {
                 @Override
                 public void run() {
-                    if (cancelled) { return; }
- if (isCalledRepeatedly || !hasSeenAllCalls) { new Execution(firing.tick().orElse(null), new LateStart(job, firing)).run(); } else { method.accept(firing); }
+                    if (cancelled) {
+                        return;
+                    }
+                    if (isCalledRepeatedly || !hasSeenAllCalls) {
+                        new Execution(firing.tick().orElse(null), new LateStart(job, firing)).run();
+                    } else {
+                        method.accept(firing);
+                    }
                 }
 
                 @Override

@@ -1,15 +1,12 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.schedule.Instants;
-
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.CronCalendar;
-import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.schedule.Instants;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 

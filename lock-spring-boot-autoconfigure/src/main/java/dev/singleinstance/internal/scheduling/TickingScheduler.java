@@ -1,8 +1,7 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.schedule.Instants;
-
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.schedule.Instants;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -23,8 +22,7 @@ import org.springframework.scheduling.support.PeriodicTrigger;
  * Makes a {@link RegisteredTask} of each repeating task on its way to the real scheduler. Spring's own view of the task,
  * which Actuator shows, stays as the application made it.
  */
-record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time)
-        implements TaskScheduler {
+record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time) implements TaskScheduler {
 
     @Override
     public Clock getClock() {
@@ -46,9 +44,7 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time)
             Duration period = periodic.getPeriodDuration();
             return periodic.isFixedRate() && !period.isZero()
                     ? schedule(
-                            runnable,
-                            instants,
-                            Schedule.rate(period, () -> Instants.windowOf(instants.take(), period)))
+                            runnable, instants, Schedule.rate(period, () -> Instants.windowOf(instants.take(), period)))
                     : schedule(runnable, instants, Schedule.delay(period));
         }
         return schedule(runnable, instants, Schedule.custom(instants));
@@ -74,8 +70,7 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time)
 
     @Override
     public ScheduledFuture<?> scheduleWithFixedDelay(Runnable runnable, Instant start, Duration delay) {
-        RegisteredTask task =
-                new RegisteredTask(runnable, Schedule.delay(delay), this);
+        RegisteredTask task = new RegisteredTask(runnable, Schedule.delay(delay), this);
         return new Handle<>(scheduler.scheduleWithFixedDelay(task, start, delay), task);
     }
 
@@ -85,9 +80,8 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time)
         return new Handle<>(scheduler.scheduleWithFixedDelay(task, delay), task);
     }
 
-    private @Nullable ScheduledFuture<?> schedule(
-            Runnable runnable, Trigger trigger, Schedule schedule) {
-        RegisteredTask task = new RegisteredTask(runnable, schedule,  this);
+    private @Nullable ScheduledFuture<?> schedule(Runnable runnable, Trigger trigger, Schedule schedule) {
+        RegisteredTask task = new RegisteredTask(runnable, schedule, this);
         ScheduledFuture<?> future = scheduler.schedule(task, trigger);
         return future == null ? null : new Handle<>(future, task);
     }
@@ -95,11 +89,8 @@ record TickingScheduler(TaskScheduler scheduler, Supplier<Timekeeper> time)
     private RegisteredTask atRate(Runnable runnable, Duration period, Duration initialDelay) {
         RateWindows windows =
                 new RateWindows(time.get(), period, initialDelay.isNegative() ? Duration.ZERO : initialDelay);
-        return new RegisteredTask(
-                runnable, Schedule.rate(period, windows),  this);
+        return new RegisteredTask(runnable, Schedule.rate(period, windows), this);
     }
-
-    
 
     /** The scheduler's future, whose cancellation also reaches the task's jobs. */
     private record Handle<V>(ScheduledFuture<V> future, RegisteredTask task) implements ScheduledFuture<V> {

@@ -26,7 +26,7 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
 
     private static final int LONGEST_NAME = 512;
 
-    private final Transactions transactions;
+    private final StepTransactions transactions;
     private final Schema schema;
     private final String prefix;
     private final Duration retention;
@@ -45,7 +45,7 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
             Duration retention,
             Timekeeper time) {
         this.transactions =
-                new Transactions(manager, target, dataSource, new Sweeper(StepTick.margin(retention), time));
+                new StepTransactions(manager, target, dataSource, new Sweeper(StepTick.margin(retention), time));
         this.schema = new Schema(transactions, schemaMode);
         this.prefix = prefix;
         this.retention = retention;
@@ -78,30 +78,30 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
 
     private boolean perform(Run run, StepTick tick, String step, Runnable work) {
         boolean created = false;
- boolean hasSession = transactions.hasCallersSession();
+        boolean hasSession = transactions.hasCallersSession();
         while (true) {
             TransactionStatus transaction = transactions.joinOrBegin();
             // Beginning again must lose nothing of the caller's.
             boolean canBeginAgain = transaction.isNewTransaction() && !hasSession;
-            Optional<Claim> claim = Optional.empty();
+            Optional<PendingMarker> pending = Optional.empty();
             try {
                 checkCanCommit(transaction, step);
-                Database database = transactions.database();
+                StepDatabase database = transactions.database();
                 if (!canBeginAgain && transactions.isFirstStep()) {
                     schema.prepare(database);
                 }
-                claim = Claim.take(database, tick, step, !transaction.isNewTransaction(), time.now());
-                if (claim.isPresent()) {
+                pending = PendingMarker.take(database, tick, step, !transaction.isNewTransaction(), time.now());
+                if (pending.isPresent()) {
                     // After a long freeze or wait, an earlier marker may have been missing because it was swept.
                     tick.checkAge(time.now());
                     work.run();
                     checkCanCommit(transaction, step);
-                    claim.get().finish(transaction);
-                    transactions.add(claim.get(), transaction);
+                    pending.get().finish(transaction);
+                    transactions.add(pending.get(), transaction);
                 }
             } catch (Throwable failure) {
                 transactions.rollBack(transaction, failure);
-                if (claim.isEmpty() && failure instanceof Schema.MissingTable missing) {
+                if (pending.isEmpty() && failure instanceof Schema.MissingTable missing) {
                     if (created || !canBeginAgain) {
                         throw schema.explain(missing);
                     }
@@ -109,14 +109,16 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
                     created = true;
                     continue;
                 }
-                if (claim.isEmpty() && canBeginAgain && MarkerTable.isContention(failure)
+                if (pending.isEmpty()
+                        && canBeginAgain
+                        && MarkerTable.isContention(failure)
                         && run.lease().isHeld()) {
                     continue;
                 }
                 throw failure;
             }
             transactions.commit(transaction);
-            return claim.isPresent();
+            return pending.isPresent();
         }
     }
 

@@ -19,7 +19,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
  *
  * @param name with its schema, since a step's work may switch the connection to another
  */
-record MarkerTable(Database database, String name) {
+record MarkerTable(StepDatabase database, String name) {
 
     static final String NAME = "single_instance_step";
 
@@ -32,7 +32,7 @@ record MarkerTable(Database database, String name) {
     record Row(byte[] tickId, byte[] step, long keepUntil) {}
 
     /** Inserts into the table that the connection finds by its plain name, and returns that. Empty if the row is there. */
-    static Optional<MarkerTable> insertInto(Database database, Row row) {
+    static Optional<MarkerTable> insertInto(StepDatabase database, Row row) {
         JdbcTemplate jdbc = database.jdbc();
         try {
             if (database.dialect() == Dialect.POSTGRESQL) {
@@ -114,7 +114,7 @@ record MarkerTable(Database database, String name) {
     }
 
     /** MariaDB's driver would log a warning for each duplicate key, and so for each step that is skipped. */
-    private static String insertSql(Database database, String table) {
+    private static String insertSql(StepDatabase database, String table) {
         Dialect dialect = database.dialect();
         return (dialect == Dialect.MYSQL ? "INSERT IGNORE INTO " : "INSERT INTO ")
                 + table

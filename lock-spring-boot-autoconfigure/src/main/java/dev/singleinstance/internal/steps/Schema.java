@@ -14,21 +14,21 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.ConnectionCallback;
 
 /** Creates the markers' table where a step finds it missing, which may be in each tenant's database. */
-record Schema(Transactions transactions, SchemaMode mode) {
+record Schema(StepTransactions transactions, SchemaMode mode) {
 
     /** A step's first statement found no table. */
     @SuppressWarnings("serial")
     static final class MissingTable extends RuntimeException {
-        private final Database database;
+        private final StepDatabase database;
 
-        MissingTable(Database database, Throwable cause) {
+        MissingTable(StepDatabase database, Throwable cause) {
             super(cause);
             this.database = database;
         }
     }
 
     /** For a caller's transaction, which cannot be begun again once a statement has failed for want of the table. */
-    void prepare(Database database) {
+    void prepare(StepDatabase database) {
         if (mode.createsIn(database.url())
                 && !requireNonNull(database.jdbc().execute((ConnectionCallback<Boolean>) Schema::exists))) {
             create(database);
@@ -52,7 +52,7 @@ record Schema(Transactions transactions, SchemaMode mode) {
     }
 
     /** Not in the caller's transaction, which DDL would commit on MySQL and H2. The manager knows the way to a tenant. */
-    private void create(Database database) {
+    private void create(StepDatabase database) {
         try {
             transactions.inANewOne(() -> database.jdbc().execute((ConnectionCallback<Boolean>) connection -> {
                 ddl(database).run(connection);
@@ -84,7 +84,7 @@ record Schema(Transactions transactions, SchemaMode mode) {
         return exists;
     }
 
-    private static IllegalStateException refusal(Database database, String advice, @Nullable Throwable cause) {
+    private static IllegalStateException refusal(StepDatabase database, String advice, @Nullable Throwable cause) {
         return new IllegalStateException(
                 "JobSteps needs the table " + MarkerTable.NAME + " in each database or schema that its steps work in,"
                         + " and it is missing in this one. Create it with the DDL in classpath:"
@@ -92,7 +92,7 @@ record Schema(Transactions transactions, SchemaMode mode) {
                 cause);
     }
 
-    private static Ddl ddl(Database database) {
+    private static Ddl ddl(StepDatabase database) {
         return new Ddl("steps", database.dialect());
     }
 }

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.singleinstance.internal.Text;
-import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.steps.MarkerTable.Row;
 import java.security.MessageDigest;

@@ -16,7 +16,7 @@ final class Uncommitted implements TransactionSynchronization {
     /** The transaction has begun to commit or to roll back. */
     boolean over;
 
-    private final List<Claim> steps = new ArrayList<>();
+    private final List<PendingMarker> steps = new ArrayList<>();
     private final IdentityHashMap<Object, Integer> stepsAtSavepoint = new IdentityHashMap<>();
     private boolean entered;
     private boolean moreCodeRuns;
@@ -29,7 +29,7 @@ final class Uncommitted implements TransactionSynchronization {
     }
 
     /** @param own whether the transaction was begun for this step, and so commits next */
-    void add(Claim finished, boolean own) {
+    void add(PendingMarker finished, boolean own) {
         steps.add(finished);
         boolean synchronizing = TransactionSynchronizationManager.isSynchronizationActive();
         moreCodeRuns |= !own
@@ -62,11 +62,11 @@ final class Uncommitted implements TransactionSynchronization {
             steps.get(0).checkNotAborted();
             return;
         }
-        for (List<Claim> alike : steps.stream()
+        for (List<PendingMarker> alike : steps.stream()
                 .collect(groupingBy(step -> List.of(
                         step.table(), ByteBuffer.wrap(step.markers().get(0).tickId()))))
                 .values()) {
-            Claim first = alike.get(0);
+            PendingMarker first = alike.get(0);
             List<Row> markers =
                     alike.stream().map(step -> step.markers().get(0)).toList();
             if (!MarkerTable.stillThere(() -> first.table().hasAll(markers))) {
@@ -76,6 +76,6 @@ final class Uncommitted implements TransactionSynchronization {
     }
 
     List<MarkerTable> tables() {
-        return steps.stream().map(Claim::table).distinct().toList();
+        return steps.stream().map(PendingMarker::table).distinct().toList();
     }
 }

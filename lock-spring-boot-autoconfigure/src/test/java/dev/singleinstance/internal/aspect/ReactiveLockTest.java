@@ -44,9 +44,9 @@ import reactor.util.context.ContextView;
 
 /** {@code @WithLock} on methods that return a {@code Mono}, a {@code Flux} or a stage that has to wait. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-class ReactiveLockTest {
+public class ReactiveLockTest {
 
-    static final Duration SOON = Duration.ofSeconds(10);
+    public static final Duration SOON = Duration.ofSeconds(10);
 
     static class Orders {
         @WithLock(name = "#{#name}")
@@ -366,7 +366,7 @@ class ReactiveLockTest {
     }
 
     /** Null if there is none. */
-    static Throwable errorOf(Publisher<?> call) {
+    public static Throwable errorOf(Publisher<?> call) {
         return Flux.from(call)
                 .then(Mono.<Throwable>empty())
                 .onErrorResume(Mono::just)

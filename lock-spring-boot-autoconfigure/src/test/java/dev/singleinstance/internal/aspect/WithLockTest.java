@@ -47,7 +47,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionTemplate;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-class WithLockTest {
+public class WithLockTest {
 
     record Order(Long id) {}
 
@@ -56,7 +56,7 @@ class WithLockTest {
         DataSourceTransactionManagerAutoConfiguration.class,
         TransactionAutoConfiguration.class
     })
-    static class Transactions {}
+    public static class Transactions {}
 
     static class Orders extends Probe {
 

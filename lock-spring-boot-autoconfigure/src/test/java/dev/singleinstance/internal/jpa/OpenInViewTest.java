@@ -1,7 +1,5 @@
 package dev.singleinstance.internal.jpa;
 
-import java.util.function.Consumer;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -20,6 +18,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.Phaser;
+import java.util.function.Consumer;
 import org.hibernate.Hibernate;
 import org.hibernate.Session;
 import org.hibernate.SessionFactory;
@@ -113,7 +112,8 @@ class OpenInViewTest {
             service.locked(() -> count.accept(account));
         });
 
-        shop.stored(account -> assertThat(List.of(account.json.count, account.converted.count)).containsExactly(2, 2));
+        shop.stored(account ->
+                assertThat(List.of(account.json.count, account.converted.count)).containsExactly(2, 2));
     }
 
     @Test

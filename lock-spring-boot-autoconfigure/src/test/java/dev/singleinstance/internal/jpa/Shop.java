@@ -1,19 +1,13 @@
 package dev.singleinstance.internal.jpa;
 
-import org.hibernate.type.SqlTypes;
-
-import org.hibernate.annotations.JdbcTypeCode;
-
-import jakarta.persistence.AttributeConverter;
-
-import jakarta.persistence.Convert;
-
 import com.zaxxer.hikari.HikariDataSource;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.WithLock;
 import dev.singleinstance.autoconfigure.JobAutoConfiguration;
 import dev.singleinstance.autoconfigure.LockAutoConfiguration;
+import jakarta.persistence.AttributeConverter;
 import jakarta.persistence.CascadeType;
+import jakarta.persistence.Convert;
 import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Embeddable;
 import jakarta.persistence.Embedded;
@@ -40,6 +34,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
+import org.hibernate.annotations.JdbcTypeCode;
+import org.hibernate.type.SqlTypes;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;

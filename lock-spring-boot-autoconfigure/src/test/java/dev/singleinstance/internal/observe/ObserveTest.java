@@ -39,10 +39,10 @@ import org.springframework.scheduling.annotation.Scheduled;
 
 /** Meters, events and warnings in real contexts. */
 @ExtendWith(OutputCaptureExtension.class)
-class ObserveTest {
+public class ObserveTest {
 
     @ImportAutoConfiguration(ObserveAutoConfiguration.class)
-    static class Observing {
+    public static class Observing {
         @Bean
         MeterRegistry meters() {
             return new SimpleMeterRegistry();
@@ -56,9 +56,9 @@ class ObserveTest {
         }
     }
 
-    static class Called {
+    public static class Called {
         @SingleInstance(name = "job", ttl = "1s")
-        String run(Supplier<String> work) {
+        public String run(Supplier<String> work) {
             return work.get();
         }
     }

@@ -1,24 +1,17 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.schedule.Trigger;
-
-import dev.singleinstance.internal.job.run.Firing;
-
-import dev.singleinstance.testing.TestJob;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.run.Job;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.ManualTime;
-import dev.singleinstance.testing.Probe;
 import dev.singleinstance.testing.TestApp;
-import java.time.Duration;
+import dev.singleinstance.testing.TestJob;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -26,7 +19,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
@@ -44,12 +36,8 @@ class BusySchedulerTest {
         @SingleInstance(name = "cron")
         void cron() {}
 
-        
-
         @SingleInstance(name = "registered cron")
         void registeredCron() {}
-
-        
     }
 
     static class Hog implements SchedulingConfigurer {
@@ -64,11 +52,8 @@ class BusySchedulerTest {
         @Override
         public void configureTasks(ScheduledTaskRegistrar registrar) {
             registrar.addCronTask(waiting::registeredCron, "* * * * * *");
-            
         }
     }
-
-    
 
     private static List<String> warnedOf(CapturedOutput output) {
         return WARNING.matcher(output.getAll())
@@ -80,9 +65,8 @@ class BusySchedulerTest {
     @Test
     void everyKindOfCronSaysThatItWaited(CapturedOutput output) {
         try (TestApp app = new TestApp().start(Waiting.class, Hog.class)) {
-            await().untilAsserted(() -> assertThat(warnedOf(output))
-                    .containsExactlyInAnyOrder(
-                            "cron", "registered cron"));
+            await().untilAsserted(
+                            () -> assertThat(warnedOf(output)).containsExactlyInAnyOrder("cron", "registered cron"));
         }
     }
 

@@ -1,11 +1,10 @@
 package dev.singleinstance.internal.scheduling;
 
-import dev.singleinstance.internal.job.schedule.ScheduleParser;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.singleinstance.JobSchedule;
+import dev.singleinstance.internal.job.schedule.ScheduleParser;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;

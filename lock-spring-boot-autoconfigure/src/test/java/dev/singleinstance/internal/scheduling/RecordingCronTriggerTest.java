@@ -63,8 +63,6 @@ class RecordingCronTriggerTest {
         assertThat(Stream.generate(trigger::take).limit(100)).allMatch(tick -> !tick.isAfter(now));
     }
 
-    
-
     private void handOut(int count) {
         for (int i = 0; i < count; i++) {
             now = trigger.nextExecution(context);

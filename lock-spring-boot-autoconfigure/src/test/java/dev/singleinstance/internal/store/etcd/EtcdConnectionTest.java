@@ -1,8 +1,5 @@
 package dev.singleinstance.internal.store.etcd;
 
-import dev.singleinstance.testing.TcpProxy;
-import java.util.concurrent.CompletableFuture;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,6 +15,7 @@ import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.EtcdCluster;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.SelfSigned;
+import dev.singleinstance.testing.TcpProxy;
 import io.etcd.jetcd.api.KVGrpc;
 import io.grpc.Metadata;
 import io.grpc.Server;
@@ -35,6 +33,7 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -149,7 +148,8 @@ class EtcdConnectionTest {
         try (EtcdCluster etcd = new EtcdCluster(1);
                 TcpProxy network = TcpProxy.to(etcd.port(0));
                 Cores cores = new Cores()) {
-            LockStore store = cores.withoutRedis("lock.store=etcd", "lock.etcd.endpoints=" + RedisServer.HOST + ":" + network.port())
+            LockStore store = cores.withoutRedis(
+                            "lock.store=etcd", "lock.etcd.endpoints=" + RedisServer.HOST + ":" + network.port())
                     .warmedUp()
                     .store();
             int before = network.accepted();

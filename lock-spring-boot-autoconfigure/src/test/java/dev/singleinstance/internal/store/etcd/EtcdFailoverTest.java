@@ -1,6 +1,5 @@
 package dev.singleinstance.internal.store.etcd;
 
-import dev.singleinstance.testing.TestJob;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -15,6 +14,7 @@ import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.EtcdCluster;
+import dev.singleinstance.testing.TestJob;
 import dev.singleinstance.testing.Threads;
 import java.io.IOException;
 import java.time.Duration;

@@ -57,7 +57,7 @@ class EtcdLongQueueTest {
 
     @Test
     void aCheckThatFindsNothingChangedReadsNoKey() {
- int length = 40;
+        int length = 40;
         List<Claim> line = fill(WRITER, length);
         AtomicInteger keysRead = new AtomicInteger();
         network.rewriteReplies(bytes -> {
@@ -68,8 +68,6 @@ class EtcdLongQueueTest {
         assertThat(line.subList(1, length).stream().map(waiter -> ask(store, waiter)))
                 .containsOnly(WAITING);
         assertThat(keysRead).hasValue(0);
-
-        
     }
 
     @ParameterizedTest
@@ -103,7 +101,7 @@ class EtcdLongQueueTest {
     }
 
     @Test
- void aQueueMovesWhileItsWatchesAreSilent() {
+    void aQueueMovesWhileItsWatchesAreSilent() {
         List<Claim> line = fill(WRITER, 5);
         AtomicInteger hidden = hideEventsOf(FOLDER);
 
@@ -121,7 +119,7 @@ class EtcdLongQueueTest {
     void aKeyFromAnEarlierAttemptIsMovedToItsWaitingLease() {
         fill(WRITER, 5);
         ClaimKey repeated = new ClaimKey(claim(WRITER), FOLDER);
-        
+
         etcd.ctl(0, "put", repeated.key(), repeated.value());
 
         assertThat(ask(store, repeated.claim())).isEqualTo(WAITING);

@@ -83,12 +83,12 @@ class EtcdWaitingTest {
         try (Lease first = core.tryLock("a", 30_000).orElseThrow();
                 Lease second = core.tryLock("b", 30_000).orElseThrow();
                 SystemTimekeeper time = new SystemTimekeeper();
-                Members members = new Members(
+                EndpointRotation members = new EndpointRotation(
                         new EtcdSettings(List.of(java.net.URI.create(etcd.endpoint(0))), Optional.empty(), "", ""),
                         LONG,
                         time)) {
             etcd.ctl(0, "compact", Long.toString(second.fencingToken()));
-            assertThat(MemberCalls.run(
+            assertThat(OperationCalls.run(
                             members,
                             step -> new Etcd(step)
                                     .watchDeletion("any", first.fencingToken() - 1)

@@ -6,8 +6,8 @@ import dev.singleinstance.Lease;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
-import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.MemberStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Threads;
@@ -104,7 +104,8 @@ final class Drill {
                 .hasSize(total)
                 .containsExactlyInAnyOrderElementsOf(
                         store.listKeys(name, false, "", total).join());
-        keysTaken.forEach(key ->
-                assertThat(store.deleteMember(JobId.key(name, key), "text").join()).isTrue());
+        keysTaken.forEach(key -> assertThat(
+                        store.deleteMember(JobId.key(name, key), "text").join())
+                .isTrue());
     }
 }

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.store.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.singleinstance.internal.SystemTimekeeper;
 import dev.singleinstance.internal.sql.SchemaMode;
 import dev.singleinstance.internal.store.JobId;
@@ -11,7 +13,6 @@ import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A row whose text somebody has changed by hand, so that its version no longer fits. */
 class EditedRowTest {
@@ -24,7 +25,16 @@ class EditedRowTest {
     private final SystemTimekeeper time = new SystemTimekeeper();
 
     @AutoClose
-    private final Core core = Core.on(new JdbcStore(() -> DriverManager.getConnection(url), "lock:", SchemaMode.ALWAYS, Duration.ofSeconds(10), time), time, "a").warmedUp();
+    private final Core core = Core.on(
+                    new JdbcStore(
+                            () -> DriverManager.getConnection(url),
+                            "lock:",
+                            SchemaMode.ALWAYS,
+                            Duration.ofSeconds(10),
+                            time),
+                    time,
+                    "a")
+            .warmedUp();
 
     @ParameterizedTest
     @ValueSource(strings = {"v=1 rev=7 schedule=every%20PT1H since=2030-01-01T00:00:00Z", "oops"})
@@ -32,7 +42,9 @@ class EditedRowTest {
         core.jobs().keys().schedule(KEY, "every PT2H").join();
         SqlServer.execute(url, "UPDATE single_instance_record SET content = STRINGTOUTF8('" + text + "')");
 
-        assertThat(core.jobs().keys().unschedule(KEY)).succeedsWithin(Duration.ofSeconds(20)).isEqualTo(true);
+        assertThat(core.jobs().keys().unschedule(KEY))
+                .succeedsWithin(Duration.ofSeconds(20))
+                .isEqualTo(true);
         assertThat(core.store().readRecord(KEY.name()).join()).isEmpty();
     }
 }

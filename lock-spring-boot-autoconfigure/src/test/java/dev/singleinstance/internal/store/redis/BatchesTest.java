@@ -3,7 +3,6 @@ package dev.singleinstance.internal.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.singleinstance.Lease;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
@@ -11,19 +10,11 @@ import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisCluster;
-import dev.singleinstance.testing.RedisMonitor;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.ServerBuild;
-import dev.singleinstance.testing.TestJob;
-import io.lettuce.core.AclSetuserArgs;
-import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,8 +31,6 @@ class BatchesTest {
 
     @AutoClose
     private final Cores cores = new Cores();
-
-    
 
     private final Core core = cores.at(server.port()).warmedUp();
     private final LockStore store = core.store();
@@ -79,8 +68,6 @@ class BatchesTest {
         assertThat(store.renewTogether(List.of(first, second, expired)).join()).containsExactly(false, true, false);
     }
 
-    
-
     @Test
     void onAClusterABatchIsForOneNodeAndDoesNotWaitForAnother() {
         try (RedisCluster cluster = RedisCluster.withoutReplicas(ServerBuild.DEFAULT);
@@ -107,8 +94,6 @@ class BatchesTest {
         }
     }
 
-    
-
     private Claim held(LockRequest request, Duration ttl) {
         Claim claim = new Claim(request, ttl, "test");
         assertThat(store.acquire(claim).join()).isTrue();
@@ -120,6 +105,4 @@ class BatchesTest {
         assertThat(store.queue(claim, patience, () -> {}).join()).isEqualTo(QueueResult.WAITING);
         return claim;
     }
-
-    
 }

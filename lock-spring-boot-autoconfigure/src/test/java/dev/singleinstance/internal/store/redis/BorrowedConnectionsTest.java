@@ -81,7 +81,7 @@ class BorrowedConnectionsTest {
             assertThat(Thread.getAllStackTraces().keySet())
                     .filteredOn(thread ->
                             !before.contains(thread) && thread.getName().equals("lock-redis"))
-                    .hasSizeBetween(1, Lane.THREADS);
+                    .hasSizeBetween(1, NodeThreadPool.THREADS);
             only.discard();
         }
 
@@ -242,7 +242,7 @@ class BorrowedConnectionsTest {
 
             cluster.primary(0).freeze();
             try {
-                IntStream.range(0, 3 * Lane.THREADS).forEach(call -> {
+                IntStream.range(0, 3 * NodeThreadPool.THREADS).forEach(call -> {
                     var unused = jedis.store().isBusy(names.get(0));
                 });
                 assertThat(jedis.tryLock(names.get(1), 30_000)).isPresent();

@@ -1,0 +1,156 @@
+package dev.singleinstance.internal.job.record;
+
+import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.LossReason;
+import dev.singleinstance.internal.Text;
+import dev.singleinstance.internal.job.schedule.Trigger;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run, as the job's record has it. Text that the record lacks is empty.
+ *
+ * @param date the local date that a daily schedule named for the tick
+ * @param cause what started it, unless its trigger or a plain call did
+ * @param outcome a word, since a newer release may know more outcomes
+ * @param end absent while it runs, and if its holder never said
+ * @param loss the {@link LossReason} of a lost run, in lower case
+ * @param retryAt when a run that failed is to be retried
+ * @param evicted whether an operator has taken its lock away
+ * @param unknown the fields that this release does not know, as they are stored
+ */
+public record RecordedRun(
+        String id,
+        String trigger,
+        @Nullable Instant tick,
+        @Nullable LocalDate date,
+        String cause,
+        Earlier earlier,
+        String instance,
+        @Nullable Instant start,
+        String outcome,
+        @Nullable Instant end,
+        String loss,
+        @Nullable Instant retryAt,
+        boolean evicted,
+        String unknown) {
+
+    static final String RUNNING = "running";
+
+    /**
+     * The attempts before a run.
+     *
+     * @param reruns how many were cut off
+     * @param retries how many failed
+     * @param firstId the id of the first, or empty if there is none
+     * @param firstStart when the first began, if the record says
+     */
+    public record Earlier(
+            long reruns,
+            long retries,
+            String firstId,
+            @Nullable Instant firstStart) {
+
+        public int attempt() {
+            return (int) (1 + reruns + retries);
+        }
+    }
+
+    public int attempt() {
+        return earlier.attempt();
+    }
+
+    public long rerun() {
+        return earlier.reruns();
+    }
+
+    /** When the first attempt of its tick began. */
+    @Nullable
+    public Instant firstStart() {
+        return attempt() == 1 ? start : earlier.firstStart();
+    }
+
+    public boolean isRunning() {
+        return outcome.equals(RUNNING);
+    }
+
+    public boolean endedAs(Outcome wanted) {
+        return outcome.equals(Text.word(wanted));
+    }
+
+    /** Whether it lost its lock before it was done, and not because an operator or its {@code maxRuntime} stopped it. */
+    public boolean wasCutOff() {
+        return !evicted
+                && (endedAs(Outcome.ABANDONED)
+                        || loss.equals(Text.word(LossReason.EXPIRED))
+                        || loss.equals(Text.word(LossReason.REVOKED)));
+    }
+
+    public boolean wasGoingAt(Instant instant) {
+        return start != null && !start.isAfter(instant) && (isRunning() || (end != null && !end.isBefore(instant)));
+    }
+
+    public boolean startedAfter(RecordedRun other) {
+        return start != null && other.start != null && start.isAfter(other.start);
+    }
+
+    public boolean isDirect() {
+        return trigger.equals(Trigger.DIRECT.key());
+    }
+
+    /** Where one firing enters its job again, its runs share an id and differ in their start. */
+    public boolean isSameAs(RecordedRun other) {
+        return id.equals(other.id) && Objects.equals(start, other.start);
+    }
+
+    public RecordedRun ended(Outcome as, @Nullable Instant at, Optional<LossReason> why, @Nullable Instant retry) {
+        return new RecordedRun(
+                id,
+                trigger,
+                tick,
+                date,
+                cause,
+                earlier,
+                instance,
+                start,
+                Text.word(as),
+                at,
+                why.map(Text::word).orElse(""),
+                retry,
+                evicted,
+                unknown);
+    }
+
+    /** This run, with the outcome of another. */
+    public RecordedRun endedLike(RecordedRun other) {
+        return new RecordedRun(
+                id,
+                trigger,
+                tick,
+                date,
+                cause,
+                earlier,
+                instance,
+                start,
+                other.outcome,
+                other.end,
+                other.loss,
+                other.retryAt,
+                evicted,
+                unknown);
+    }
+
+    RecordedRun asEvicted() {
+        return new RecordedRun(
+                id, trigger, tick, date, cause, earlier, instance, start, outcome, end, loss, retryAt, true, unknown);
+    }
+
+    /** A run whose lock was force-released is lost, also if it ended before a renewal could tell it so. */
+    public RecordedRun asEndedByOperator() {
+        return (endedAs(Outcome.LOST) ? this : ended(Outcome.LOST, end, Optional.of(LossReason.REVOKED), null))
+                .asEvicted();
+    }
+}

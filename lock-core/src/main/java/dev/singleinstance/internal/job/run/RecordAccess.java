@@ -1,0 +1,233 @@
+package dev.singleinstance.internal.job.run;
+
+import static dev.singleinstance.internal.Text.quote;
+import static dev.singleinstance.internal.job.schedule.Instants.millis;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.TaskQueue;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.record.JobRecord;
+import dev.singleinstance.internal.job.record.RecordCodec;
+import dev.singleinstance.internal.job.rules.Diagnosis;
+import dev.singleinstance.internal.job.rules.FleetSettings;
+import dev.singleinstance.internal.job.rules.IndexRules;
+import dev.singleinstance.internal.job.rules.JobState;
+import dev.singleinstance.internal.job.schedule.Trigger;
+import dev.singleinstance.internal.lease.StoreCalls;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.MemberStore;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads and writes the records of jobs, keys and shards. A record that cannot be read fails with
+ * {@link IllegalStateException}, and is never overwritten.
+ */
+final class RecordAccess {
+
+    /** Rivals can win many times in a row. But a record that has not changed should never refuse a write. */
+    private static final int MOST_CONFLICTS = 1000;
+
+    private static final int COST_OF_A_REFUSAL = 250;
+
+    final StoreCalls calls;
+    final Timekeeper time;
+    final FleetSettings fleet;
+    final JobRegistry registry;
+    final Reporter reporter;
+    final JobOwnership ownership;
+    final OwnRecentRuns ownRuns = new OwnRecentRuns();
+    private final BiConsumer<JobId, Instant> onDue;
+    private final Executor ruleThreads;
+
+    /** @param onDue hears when a key or a shard that has just been written is due */
+    RecordAccess(
+            StoreCalls calls,
+            Timekeeper time,
+            FleetSettings fleet,
+            JobRegistry registry,
+            Reporter reporter,
+            BiConsumer<JobId, Instant> onDue) {
+        this.calls = calls;
+        this.time = time;
+        this.fleet = fleet;
+        this.registry = registry;
+        this.reporter = reporter;
+        this.onDue = onDue;
+        this.ownership = new JobOwnership(fleet, reporter);
+        this.ruleThreads = new TaskQueue(
+                time::offload, Runtime.getRuntime().availableProcessors(), Integer.MAX_VALUE, "answers of the store");
+    }
+
+    /** Takes a store's answer off its I/O thread, which renewals need, before anything is parsed or decided. */
+    <T> CompletableFuture<T> offIoThread(CompletableFuture<T> answer) {
+        return answer.isDone() ? answer : answer.whenCompleteAsync((value, failure) -> {}, ruleThreads);
+    }
+
+    /** Calls of the store that have not ended by then never will: an {@code Error} has cut their chain. */
+    boolean isLongOverdue(long beganAt) {
+        return time.nanoTime() - beganAt > calls.timeout().toNanos() * 10;
+    }
+
+    JobState stateOf(Snapshot snapshot) {
+        return stateOf(snapshot.id(), snapshot.record(), snapshot.parent());
+    }
+
+    JobState stateOf(JobId id, JobRecord record, @Nullable JobRecord parent) {
+        Job job = registry.jobOf(id);
+        return JobState.of(id, job.settings(), fleet, job.triggers(), record, parent, time.now());
+    }
+
+    Diagnosis diagnose(Snapshot snapshot) {
+        return Diagnosis.of(stateOf(snapshot), registry.jobOf(snapshot.id()).triggers());
+    }
+
+    /**
+     * For a key or a shard it then reads the job's record too. In that order, the job's record cannot be older than the
+     * tick that a shard's record names.
+     */
+    CompletableFuture<Snapshot> read(JobId id) {
+        long sentAt = time.nanoTime();
+        return readText(id)
+                .thenCompose(text -> id.isJob()
+                        ? completedFuture(decode(id, text, null, sentAt))
+                        : read(id.parent()).thenApply(job -> decode(id, text, job.record(), sentAt)));
+    }
+
+    CompletableFuture<Optional<String>> readText(JobId id) {
+        return offIoThread(calls.readRecord(id.name()));
+    }
+
+    Snapshot decode(JobId id, Optional<String> text, @Nullable JobRecord parent, long readAt) {
+        try {
+            JobRecord stored = text.map(RecordCodec::decode).orElse(JobRecord.EMPTY);
+            JobRecord record = ownRuns.addTo(id, stored, time.now(), fleet.maxClockSkew());
+            return seen(new Snapshot(id, text.orElse(null), record, !record.equals(stored), parent, readAt));
+        } catch (IllegalArgumentException | DateTimeException e) {
+            if (id.isJob()) {
+                registry.statusOf(id).sawUnreadable();
+            }
+            registry.statusOf(id).hasDamagedShard |= id.isShard();
+            throw new IllegalStateException(
+                    "Job " + quote(id.name()) + " cannot run: its record is unreadable (" + e.getMessage()
+                            + "). Upgrade this instance if a newer release wrote it; otherwise "
+                            + (id.isKey()
+                                    ? "unschedule the key."
+                                    : "delete the record"
+                                            + calls.commandToDelete(id.name())
+                                                    .map(command -> ": " + command)
+                                                    .orElse(".")),
+                    e);
+        }
+    }
+
+    /** The record as now stored, or empty if it changed since it was read. */
+    CompletableFuture<Optional<Snapshot>> write(Snapshot old, JobRecord changed, boolean startsRun) {
+        JobId id = old.id();
+        JobRecord next = completed(old, changed);
+        JobState state = stateOf(id, next, old.parent());
+        String text = id.isKey() && IndexRules.of(state).isSpent() ? null : RecordCodec.encode(next);
+        return offIoThread(store(state, old.text(), text, startsRun)).thenApply(written -> {
+            if (!written) {
+                return Optional.empty();
+            }
+            reporter.changed(stateOf(old), next, registry.jobOf(id).definedAt);
+            return Optional.of(seen(new Snapshot(id, text, next, false, old.parent(), old.readAt())));
+        });
+    }
+
+    CompletableFuture<Snapshot> update(JobId id, Function<JobState, JobRecord> change) {
+        return read(id).thenCompose(snapshot -> update(snapshot, change));
+    }
+
+    /** Applies a change until it is written or changes nothing. */
+    CompletableFuture<Snapshot> update(Snapshot snapshot, Function<JobState, JobRecord> change) {
+        return update(snapshot, change, new AtomicInteger());
+    }
+
+    /** Reads again after a write has failed. Counts that, and gives up if it keeps happening. */
+    CompletableFuture<Snapshot> afterConflict(Snapshot old, AtomicInteger conflicts) {
+        return read(old.id()).thenApply(fresh -> {
+            if (conflicts.addAndGet(Objects.equals(fresh.text(), old.text()) ? COST_OF_A_REFUSAL : 1)
+                    > MOST_CONFLICTS) {
+                throw new LockStoreException(
+                        "The store keeps refusing to change the record of "
+                                + quote(old.id().name()),
+                        null);
+            }
+            return fresh;
+        });
+    }
+
+    private CompletableFuture<Snapshot> update(
+            Snapshot snapshot, Function<JobState, JobRecord> change, AtomicInteger conflicts) {
+        JobRecord changed = change.apply(stateOf(snapshot));
+        return changed.equals(snapshot.record()) && !snapshot.repaired()
+                ? completedFuture(snapshot)
+                : write(snapshot, changed, false)
+                        .thenCompose(written -> written.map(CompletableFuture::completedFuture)
+                                .orElseGet(() -> afterConflict(snapshot, conflicts)
+                                        .thenCompose(fresh -> update(fresh, change, conflicts))));
+    }
+
+    /** Fills in the fields that follow from the others. */
+    private JobRecord completed(Snapshot old, JobRecord changed) {
+        boolean newTick = old.repaired()
+                || !Objects.equals(
+                        changed.progressOf(Trigger.CRON), old.record().progressOf(Trigger.CRON));
+        return (newTick ? stateOf(old.id(), changed, old.parent()).calendar().withLocalTime() : changed).with(next -> {
+            next.revision++;
+            next.failing = !old.id().isJob()
+                    && changed.runs().stream()
+                            .filter(run -> !run.isRunning())
+                            .limit(1)
+                            .anyMatch(run -> !run.endedAs(Outcome.SUCCEEDED));
+        });
+    }
+
+    private Snapshot seen(Snapshot snapshot) {
+        JobId id = snapshot.id();
+        if (id.isJob() && registry.find(id.job()).isPresent()) {
+            ownership.check(id, snapshot.record());
+            registry.statusOf(id).saw(diagnose(snapshot));
+        } else if (id.isKey()) {
+            registry.statusOf(id).sawKey(snapshot.record());
+        }
+        return snapshot;
+    }
+
+    private CompletableFuture<Boolean> store(
+            JobState state, @Nullable String expected, @Nullable String text, boolean startsRun) {
+        JobId id = state.id();
+        if (id.isJob()) {
+            return calls.writeRecord(id.name(), expected, requireNonNull(text), startsRun);
+        }
+        if (text == null) {
+            return expected == null ? completedFuture(true) : calls.deleteMember(id, expected);
+        }
+        IndexRules rules = IndexRules.of(state);
+        // An instance that lacks the job's method, or cannot read the key's schedule, cannot work out when the key is
+        // due. It marks the key as due now, so that another instance picks it up and stores the right time.
+        Optional<Instant> due = registry.find(id.job()).isEmpty() || !rules.isUnderstood()
+                ? Optional.of(Instant.EPOCH)
+                : rules.due().map(at -> millis(at.plusNanos(999_999)));
+        boolean failing = state.record().failing() && state.record().schedule() != null;
+        return calls.writeMember(
+                        id, expected, text, new MemberStore.Listing(due, rules.isScheduled(), failing), startsRun)
+                .thenApply(written -> {
+                    due.filter(at -> written).ifPresent(at -> onDue.accept(id, at));
+                    return written;
+                });
+    }
+}

@@ -1,0 +1,254 @@
+package dev.singleinstance.internal.job.run;
+
+import static dev.singleinstance.internal.job.schedule.Instants.millis;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.singleinstance.JobRunEvent;
+import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.LossReason;
+import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.job.record.JobRecord;
+import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.ShardedTick;
+import dev.singleinstance.internal.job.rules.JobState;
+import dev.singleinstance.internal.lease.HeldLease;
+import dev.singleinstance.internal.store.JobId;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A started run: it holds its lock, and the record shows it in progress. The caller calls the method, and then leaves. */
+public final class Run {
+    private static final Duration RETRY = Duration.ofMillis(250);
+
+    private final JobEngine engine;
+    private final RecordAccess records;
+    private final Job job;
+    private final Firing firing;
+    private final HeldLease lease;
+    private final Snapshot started;
+    private final RecordedRun entry;
+    private final long startedAt;
+    private volatile String traceId = "";
+    private volatile boolean returned;
+
+    volatile @Nullable TaskRun task;
+
+    Run(JobEngine engine, Firing firing, HeldLease lease, Snapshot started) {
+        this.engine = engine;
+        this.records = engine.records;
+        this.job = records.registry.jobOf(started.id());
+        this.firing = firing;
+        this.lease = lease;
+        this.started = started;
+        this.entry = started.record().runs().get(0);
+        this.startedAt = records.time.nanoTime();
+        ShardedTick tick = started.record().shards();
+        if (id().isShard() && tick != null) {
+            firing.shard =
+                    new Firing.Shard(id().shard(), tick.count(), tick.run().id());
+        }
+        engine.active.began(this);
+        records.ownRuns.add(id(), entry);
+        lease.onLossAtOnce(this::lost);
+    }
+
+    public JobId id() {
+        return started.id();
+    }
+
+    public Job job() {
+        return job;
+    }
+
+    public Firing firing() {
+        return firing;
+    }
+
+    public Lease lease() {
+        return lease;
+    }
+
+    /** The local date that the tick's cron named, if the job or key was daily at that tick. */
+    public Optional<LocalDate> date() {
+        return Optional.ofNullable(entry.date());
+    }
+
+    /** When this tick was first started, by hand or not. Empty if the record cannot tell, as for a run by hand. */
+    public Optional<Instant> firstStart() {
+        ShardedTick shards = id().isJob() ? null : started.record().shards();
+        RecordedRun own = shards == null ? entry : shards.run();
+        return Optional.ofNullable(own.isDirect() ? null : own.firstStart())
+                .map(first -> started.record().runs().stream()
+                        .filter(run -> own.tick() != null && own.tick().equals(run.tick()))
+                        .flatMap(run -> Stream.ofNullable(run.start()))
+                        .reduce(first, (one, other) -> one.isBefore(other) ? one : other));
+    }
+
+    /** Whether the job or key has a schedule with ticks, here or, going by the record, on another instance. */
+    public boolean hasTicks() {
+        return job
+                .triggers()
+                .description()
+                .or(() -> Optional.ofNullable(started.record().schedule()))
+                .stream()
+                .flatMap(schedule -> Stream.of(schedule.split("; ", -1)))
+                .anyMatch(trigger -> !trigger.startsWith("fixedDelay"));
+    }
+
+    public void traced(String traceId) {
+        this.traceId = traceId;
+    }
+
+    /**
+     * Ends one call of the method. Unless the run is shared by several, that writes the outcome and releases the lock.
+     * Completes when both have been tried, and never fails.
+     */
+    public CompletableFuture<?> leave(Firing call, @Nullable Throwable failure) {
+        return call.shared != null ? call.shared.leave(call, failure) : end(failure);
+    }
+
+    void afterOneTtl(Runnable action) {
+        records.time.schedule(records.stateOf(started).ttl(), () -> records.time.offload(action));
+    }
+
+    boolean hasReturned() {
+        return returned;
+    }
+
+    boolean isAliveIn(JobRecord record) {
+        return isShownBy(record) && lease.isHeld();
+    }
+
+    private void lost(LossReason reason) {
+        TaskRun calls = task;
+        if (reason == LossReason.MAX_HOLD && calls != null && calls.endAtMaxRuntime()) {
+            var unused = end(calls.failure());
+        } else if (reason == LossReason.MAX_HOLD) {
+            // A hung method may never return, and its run must not pass for abandoned and be started again.
+            var unused = writeOutcome(ended(Outcome.LOST, Optional.of(reason)), false);
+        }
+        if (reason != LossReason.SHUTDOWN) {
+            records.time.schedule(JobEngine.TIME_TO_STOP, this::checkIfHung);
+        }
+    }
+
+    private synchronized void checkIfHung() {
+        if (!returned) {
+            records.registry.statusOf(id()).hung.add(this);
+            records.reporter.hung(id(), entry);
+        }
+    }
+
+    private CompletableFuture<?> end(@Nullable Throwable failure) {
+        synchronized (this) {
+            returned = true;
+            records.registry.statusOf(id()).hung.remove(this);
+        }
+        firing.failure = failure;
+        TaskRun calls = task;
+        Optional<LossReason> loss = calls != null && calls.isDoneUnlessCalledAgain() ? Optional.empty() : lease.loss();
+        if (loss.equals(Optional.of(LossReason.SHUTDOWN))) {
+            // Write no outcome. Another instance then finds the run abandoned and reports it, which this one may no
+            // longer be able to do.
+            return release()
+                    .thenRun(() -> firing.result.complete(
+                            records.reporter.eventOf(id(), firing, Outcome.ABANDONED, null, failure)));
+        }
+        Outcome outcome = loss.isPresent() ? Outcome.LOST : failure == null ? Outcome.SUCCEEDED : Outcome.FAILED;
+        Duration duration = Duration.ofNanos(records.time.nanoTime() - startedAt);
+        RecordedRun ended = ended(outcome, loss);
+        records.ownRuns.add(id(), ended);
+        // Shutdown waits until the run has been reported, and not only until its lock is released.
+        engine.active.enter(true);
+        return writeOutcome(ended, true)
+                .thenAccept(evicted -> {
+                    RecordedRun last = evicted ? ended.asEndedByOperator() : ended;
+                    records.ownRuns.replace(id(), ended, last);
+                    JobRunEvent event =
+                            records.reporter.eventOf(id(), firing, evicted ? Outcome.LOST : outcome, duration, failure);
+                    records.reporter.finished(id(), firing, last, event, traceId);
+                })
+                .whenComplete((done, unreported) -> engine.active.leave());
+    }
+
+    private RecordedRun ended(Outcome outcome, Optional<LossReason> loss) {
+        JobState state = records.stateOf(started);
+        return entry.ended(
+                outcome,
+                millis(state.now()),
+                loss,
+                outcome == Outcome.FAILED ? state.owed().retryAt(firing.planned) : null);
+    }
+
+    /**
+     * Stages 5 and 6. Writes the outcome, and tries again until the store answers. The lease is kept meanwhile, since a
+     * free lock with no outcome would make the run look abandoned. If the lease is lost first, either this write or a
+     * peer's mark of the run as abandoned wins.
+     *
+     * @return whether the first try found that an operator had force-released the lock
+     */
+    private CompletableFuture<Boolean> writeOutcome(RecordedRun ended, boolean release) {
+        CompletableFuture<Snapshot> written = Futures.catching(() -> closeTickIfAllDone(ended)
+                .thenCompose(closed -> records.update(
+                        started,
+                        state -> isShownBy(state.record())
+                                ? state.record().ended(ended, requireNonNull(ended.end()))
+                                : state.record())));
+        return Futures.afterEither(written, (snapshot, failure) -> {
+            boolean again = failure instanceof LockStoreException;
+            boolean keepLease = again && lease.isHeld();
+            if (again) {
+                records.time.schedule(RETRY, () -> {
+                    var unused = writeOutcome(ended, release && keepLease);
+                });
+            } else if (failure != null) {
+                records.reporter.error("Could not write the outcome of", id(), failure);
+            }
+            return (release && !keepLease ? release() : completedFuture(true)).thenApply(done -> {
+                if (failure == null
+                        && id().isJob()
+                        && records.stateOf(snapshot).owed().mayBeMore()) {
+                    engine.timer.checkIn(Duration.ZERO, id());
+                }
+                return failure == null
+                        && snapshot.record().runs().stream().anyMatch(run -> run.isSameAs(ended) && run.evicted());
+            });
+        });
+    }
+
+    /**
+     * An instance that is set up without shards may have code that ignores them. If its method did not ask which shard it
+     * was, it has done the whole job, so this run is the outcome of the whole tick.
+     */
+    private CompletableFuture<?> closeTickIfAllDone(RecordedRun ended) {
+        ShardedTick tick = started.record().shards();
+        if (!id().isShard() || tick == null || job.settings().shards() > 1 || firing.askedForShard) {
+            return completedFuture(true);
+        }
+        return records.update(
+                id().parent(),
+                state -> tick.isSameAs(state.record().shards())
+                        ? tick.closedIn(state.record(), tick.run().endedLike(ended))
+                        : state.record());
+    }
+
+    private boolean isShownBy(JobRecord record) {
+        return record.running().filter(entry::isSameAs).isPresent();
+    }
+
+    private CompletableFuture<?> release() {
+        return records.offIoThread(lease.release()).thenRun(() -> {
+            engine.active.ended(this, lease);
+            // An onLoss action may be recording the stop, and needs the beans that shutdown is about to destroy.
+            var unused = lease.told().thenRun(engine.active::leave);
+        });
+    }
+}

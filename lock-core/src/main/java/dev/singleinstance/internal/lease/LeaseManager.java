@@ -1,0 +1,182 @@
+package dev.singleinstance.internal.lease;
+
+import static dev.singleinstance.internal.Text.quote;
+
+import dev.singleinstance.Lease;
+import dev.singleinstance.LockManager;
+import dev.singleinstance.LockRequest;
+import dev.singleinstance.LockStoreException;
+import dev.singleinstance.LossReason;
+import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.TaskQueue;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.store.Claim;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Grants leases, and answers for each until it is released. */
+public final class LeaseManager implements AutoCloseable {
+
+    private static final Log log = LogFactory.getLog(LeaseManager.class);
+
+    private final StoreCalls calls;
+    private final StoreCalls blockingCalls;
+    private final Timekeeper time;
+    private final Duration defaultTtl;
+    private final String instance;
+    private final Watchdog watchdog;
+    private final ReleaseRetrier orphans;
+    private final Waiter.Shared waiters;
+
+    /** Runs the application's {@code onLoss} actions. Those that block can keep only so many threads. */
+    final Executor lossActions;
+
+    private volatile LeaseListener listener = LeaseListener.NONE;
+    private volatile boolean closed;
+
+    public LeaseManager(StoreCalls calls, Timekeeper time, Duration defaultTtl, String instance) {
+        this.calls = calls;
+        this.blockingCalls = calls.blocking();
+        this.time = time;
+        this.defaultTtl = defaultTtl;
+        this.instance = instance;
+        this.watchdog = new Watchdog(calls, time, renewed -> listener.renewalEnded(renewed));
+        this.orphans = new ReleaseRetrier(calls, time);
+        this.lossActions = new TaskQueue(time::offload, 64, Integer.MAX_VALUE, "onLoss actions");
+        TaskQueue checks = new TaskQueue(time::offload, Integer.MAX_VALUE, "checks of waiters");
+        this.waiters = new Waiter.Shared(this, calls, orphans, time, new DeadlineTimer(time), checks);
+    }
+
+    /** A separate object, so that an application can replace its own {@code LockManager} and keep its jobs. */
+    public LockManager forApplication() {
+        return new ApplicationLocks(this);
+    }
+
+    /** The lease, or empty if the lock is busy. The name stands in for the request's, since it may be a key's. */
+    public CompletableFuture<Optional<HeldLease>> acquire(String name, LockRequest terms) {
+        return acquire(claim(name, terms), calls, true);
+    }
+
+    Optional<Lease> acquireAndWait(LockRequest request, boolean reportBusy) {
+        return Futures.await(acquire(claim(request), blockingCalls, reportBusy)).map(Lease.class::cast);
+    }
+
+    /**
+     * The lease, or empty if the time ran out or {@code giveUp} completed first.
+     *
+     * @param mayBlock lets this thread wait for the first answer, which keeps a free lock's grant off the I/O thread
+     */
+    CompletableFuture<Optional<HeldLease>> waitFor(
+            LockRequest request, Duration maxWait, CompletableFuture<?> giveUp, boolean mayBlock) {
+        StoreCalls first = mayBlock ? blockingCalls : calls;
+        return maxWait.isZero()
+                ? acquire(claim(request), first, true)
+                : holding(time.nanoTime(), new Waiter(waiters, request, maxWait, giveUp).start(first), true);
+    }
+
+    private CompletableFuture<Optional<HeldLease>> acquire(Claim claim, StoreCalls via, boolean reportBusy) {
+        return holding(
+                time.nanoTime(),
+                via.acquire(claim).whenComplete((grant, failure) -> {
+                    if (failure != null) {
+                        orphans.add(claim);
+                    }
+                }),
+                reportBusy);
+    }
+
+    public Duration defaultTtl() {
+        return defaultTtl;
+    }
+
+    public void setListener(LeaseListener listener) {
+        this.listener = listener;
+    }
+
+    public int heldCount() {
+        return watchdog.leases().size();
+    }
+
+    public String instance() {
+        return instance;
+    }
+
+    /** Leases that are still open are lost, not released: their holders may still be at work. */
+    @Override
+    public void close() {
+        closed = true;
+        calls.expectFailures();
+        waiters.naps().close();
+        watchdog.leases().forEach(lease -> lease.lose(LossReason.SHUTDOWN));
+    }
+
+    CompletableFuture<?> release(HeldLease lease, boolean blocks) {
+        watchdog.forget(lease);
+        return orphans.release(lease.claim(), blocks ? blockingCalls : calls);
+    }
+
+    OptionalLong fence(HeldLease lease) {
+        return Futures.await(calls.fence(lease.claim()));
+    }
+
+    void lost(HeldLease lease, LossReason reason) {
+        watchdog.forget(lease);
+        listener.lost(reason);
+        String name = lease.name();
+        time.log(() -> log.warn("The lease on " + quote(name) + " was lost: " + reason));
+    }
+
+    Claim claim(LockRequest request) {
+        return claim(request.name(), request);
+    }
+
+    private Claim claim(String name, LockRequest request) {
+        ensureOpen(request);
+        return new Claim(name, request, request.ttl().orElse(defaultTtl), instance);
+    }
+
+    boolean isOpen() {
+        return !closed;
+    }
+
+    void ensureOpen(LockRequest request) {
+        if (closed) {
+            throw new LockStoreException(
+                    "Could not acquire " + quote(request.name()) + ": the application has shut down", null);
+        }
+    }
+
+    private CompletableFuture<Optional<HeldLease>> holding(
+            long start, CompletableFuture<Optional<Grant>> answer, boolean reportBusy) {
+        return answer.whenComplete((grant, failure) -> {
+                    if (failure != null || grant.isPresent() || reportBusy) {
+                        report(start, failure == null ? grant : Optional.empty(), failure);
+                    }
+                })
+                .thenApply(grant -> grant.map(this::hold));
+    }
+
+    private void report(long start, Optional<Grant> grant, @Nullable Throwable failure) {
+        LeaseListener.Answer answer = grant.isPresent()
+                ? LeaseListener.Answer.GRANTED
+                : failure != null && Futures.cause(failure) instanceof LockStoreException
+                        ? LeaseListener.Answer.FAILED
+                        : LeaseListener.Answer.BUSY;
+        listener.acquisitionEnded(answer, Duration.ofNanos(time.nanoTime() - start));
+    }
+
+    private HeldLease hold(Grant grant) {
+        HeldLease lease = new HeldLease(grant, this, time);
+        watchdog.watch(lease);
+        if (closed) {
+            lease.lose(LossReason.SHUTDOWN);
+        }
+        return lease;
+    }
+}

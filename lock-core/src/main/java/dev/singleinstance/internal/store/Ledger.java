@@ -1,0 +1,155 @@
+package dev.singleinstance.internal.store;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The list of one lock's holders and waiters, with the rules for granting it. The memory and SQL stores use this class,
+ * and Redis has the same rules in {@code ledger.lua}. A claim is granted when it conflicts with no holder and no
+ * earlier waiter. Times are nanoseconds on the store's clock.
+ */
+public final class Ledger {
+
+    /** A holder, or a waiter. */
+    public record Entry(String token, Scope scope, boolean holds, long expiry) {}
+
+    private final Map<String, Entry> holders = new LinkedHashMap<>();
+    private final Map<String, Entry> waiters = new LinkedHashMap<>();
+    private final Map<String, Waker> wakers = new HashMap<>();
+    private long now;
+    private long noExpiryBefore;
+
+    /** The waiters must be in their order of arrival. */
+    public Ledger(List<Entry> entries, long now) {
+        noExpiryBefore = now;
+        entries.forEach(this::put);
+        advanceTo(now);
+    }
+
+    public List<Entry> entries() {
+        return Stream.concat(holders.values().stream(), waiters.values().stream())
+                .toList();
+    }
+
+    public boolean isEmpty() {
+        return holders.isEmpty() && waiters.isEmpty();
+    }
+
+    public boolean holds(String token) {
+        return holders.containsKey(token);
+    }
+
+    public boolean waits(String token) {
+        return waiters.containsKey(token);
+    }
+
+    public LockState state() {
+        return new LockState(
+                holders.values().stream()
+                        .limit(LockState.MAX_HOLDERS)
+                        .map(holder ->
+                                LockState.Holder.of(holder.token, holder.scope, Duration.ofNanos(holder.expiry - now)))
+                        .toList(),
+                waiters.size());
+    }
+
+    public boolean evict(String digest) {
+        Optional<String> holder = holders.keySet().stream()
+                .filter(token -> TokenFormat.digestOf(token).equals(digest))
+                .findAny();
+        holder.ifPresent(this::remove);
+        return holder.isPresent();
+    }
+
+    /** Grants the claim if its turn has come. */
+    public boolean take(Claim claim) {
+        Scope scope = claim.scope();
+        boolean granted = holds(claim.token())
+                || (!waits(claim.token())
+                        && !conflicts(scope, holders.values())
+                        && !conflicts(scope, waiters.values()));
+        if (granted) {
+            put(new Entry(claim.token(), scope, true, now + claim.ttl().toNanos()));
+        }
+        return granted;
+    }
+
+    public boolean renew(Claim claim) {
+        return holds(claim.token()) && take(claim);
+    }
+
+    public QueueResult queue(Claim claim, Duration patience, Waker waker) {
+        if (take(claim)) {
+            return QueueResult.GRANTED;
+        }
+        if (!waits(claim.token()) && waiters.size() >= WaitingStore.MAX_WAITERS) {
+            return QueueResult.QUEUE_FULL;
+        }
+        put(new Entry(claim.token(), claim.scope(), false, now + patience.toNanos()));
+        wakers.put(claim.token(), waker);
+        return QueueResult.WAITING;
+    }
+
+    /** Whether it held or waited. */
+    public boolean remove(String token) {
+        boolean listed = holders.remove(token) != null || waiters.remove(token) != null;
+        wakers.remove(token);
+        promote();
+        return listed;
+    }
+
+    /** Sets the time, and drops what has expired by then. */
+    public void advanceTo(long time) {
+        now = time;
+        if (now - noExpiryBefore >= 0) {
+            holders.values().removeIf(entry -> now - entry.expiry >= 0);
+            waiters.values().removeIf(entry -> now - entry.expiry >= 0);
+            wakers.keySet().retainAll(waiters.keySet());
+            noExpiryBefore = now
+                    + entries().stream()
+                            .mapToLong(entry -> entry.expiry - now)
+                            .min()
+                            .orElse(0);
+            promote();
+        }
+    }
+
+    private void put(Entry entry) {
+        (entry.holds ? holders : waiters).put(entry.token, entry);
+        if (entry.expiry - noExpiryBefore < 0) {
+            noExpiryBefore = entry.expiry;
+        }
+    }
+
+    /**
+     * Grants the lock to the waiters whose turn has come. Each keeps the short expiry of its place until it renews, so
+     * a dead waiter does not hold the lock for a whole ttl.
+     */
+    private void promote() {
+        List<Entry> earlier = new ArrayList<>();
+        for (var queue = waiters.values().iterator(); queue.hasNext(); ) {
+            Entry waiter = queue.next();
+            if (conflicts(waiter.scope, holders.values()) || conflicts(waiter.scope, earlier)) {
+                earlier.add(waiter);
+            } else {
+                queue.remove();
+                put(new Entry(waiter.token, waiter.scope, true, waiter.expiry));
+                Optional.ofNullable(wakers.remove(waiter.token)).ifPresent(Waker::handOver);
+            }
+            if (waiter.scope.excludesAll()) {
+                return;
+            }
+        }
+    }
+
+    private static boolean conflicts(Scope scope, Collection<Entry> others) {
+        return others.stream().map(Entry::scope).anyMatch(scope::conflictsWith);
+    }
+}

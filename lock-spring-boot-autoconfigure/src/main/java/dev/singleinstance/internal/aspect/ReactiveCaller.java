@@ -1,0 +1,86 @@
+package dev.singleinstance.internal.aspect;
+
+import dev.singleinstance.LockContext;
+import dev.singleinstance.LockManager;
+import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.scheduling.ReactiveMethods;
+import dev.singleinstance.internal.transaction.CallersTransaction;
+import io.micrometer.observation.Observation;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/** What a subscription finds in Reactor's context, or else on the thread that subscribes, and what it leaves there. */
+public final class ReactiveCaller implements Caller {
+
+    private record Calls(List<CallContext> innermostFirst) {}
+
+    private final List<CallContext> calls;
+    private final Optional<CallersTransaction> transaction;
+    private volatile boolean nested;
+
+    ReactiveCaller(ContextView context, Timekeeper time) {
+        this.calls = callsIn(context);
+        this.transaction = CallersTransaction.in(context, time);
+    }
+
+    /** The guarded calls that a subscription is part of, innermost first. */
+    public static List<CallContext> callsIn(ContextView context) {
+        return context.<Calls>getOrEmpty(Calls.class).map(Calls::innermostFirst).orElse(List.of());
+    }
+
+    @Override
+    public Optional<Hold> reenter(LockManager locks, LockRequest request) {
+        List<Hold.Key> keys = Hold.Key.forReentry(locks, request.name());
+        Optional<Hold> outer = calls.stream()
+                .map(CallContext::hold)
+                .filter(hold -> keys.contains(hold.key()) && hold.reenter(request.mode()))
+                .findFirst()
+                .or(() -> THREAD.reenter(locks, request));
+        nested = outer.isPresent();
+        return outer.or(() -> transaction
+                .flatMap(callers -> callers.takeIdle(new Hold.Key(locks, request.name())))
+                .filter(hold -> hold.reenter(request.mode())));
+    }
+
+    @Override
+    public Optional<Firing> firing() {
+        return calls.isEmpty() ? THREAD.firing() : calls.get(0).firing();
+    }
+
+    List<Hold> holds() {
+        return calls.stream().map(CallContext::hold).toList();
+    }
+
+    /** What the method's own publisher is to find. */
+    Context inside(CallContext call) {
+        Context inside = Context.of(
+                LockContext.class,
+                call,
+                Calls.class,
+                new Calls(Stream.concat(Stream.of(call), calls.stream()).toList()));
+        Observation observation = call.observation();
+        return observation.isNoop() ? inside : inside.put(ReactiveMethods.OBSERVATION_KEY, observation);
+    }
+
+    void entered(CallContext call) {
+        // A job's run ends when the job does, whatever transaction it was called in.
+        if (!call.hold().isJobs()) {
+            transaction.ifPresent(callers -> callers.keep(call.hold()));
+        }
+    }
+
+    void left(CallContext call) {
+        Hold hold = call.hold();
+        if (!hold.isJobs() && !nested) {
+            transaction.ifPresent(callers -> callers.offer(hold));
+        } else if (hold.isJobs() && call.stopsOnLoss() && !hold.isHeld()) {
+            // The job may have written in it without the lock.
+            transaction.ifPresent(callers -> callers.keep(hold));
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.singleinstance.internal.transaction;
+
+import dev.singleinstance.Lease;
+import dev.singleinstance.internal.aspect.CallContext;
+import dev.singleinstance.internal.aspect.GuardedCall;
+import dev.singleinstance.internal.jpa.OpenSessions;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Rolls a transaction back if a lease that it depends on is lost.
+ *
+ * <p>A listener's {@code beforeCommit} is Spring's last call before the commit, after those to every synchronization.
+ * Spring answers an exception from it with a rollback, provided that it is no {@code TransactionException}.
+ */
+public final class CommitCheck implements TransactionExecutionListener {
+
+    /** One serves every application context, since all that it knows is on the thread. */
+    static final CommitCheck INSTANCE = new CommitCheck();
+
+    /** Ties a caller's transaction, which began before the guarded call, to that call's lease. */
+    public static class NeedsLease implements TransactionSynchronization {
+
+        private final Lease needed;
+
+        public NeedsLease(Lease needed) {
+            this.needed = needed;
+        }
+
+        /** The only check under a transaction manager that lacks the listener. */
+        @Override
+        public void beforeCommit(boolean readOnly) {
+            needed.ensureHeld();
+        }
+    }
+
+    private CommitCheck() {}
+
+    /** False if the thread is in no transaction. */
+    public static boolean join(NeedsLease need) {
+        boolean active = TransactionSynchronizationManager.isSynchronizationActive()
+                && TransactionSynchronizationManager.isActualTransactionActive();
+        if (active) {
+            TransactionSynchronizationManager.registerSynchronization(need);
+        }
+        return active;
+    }
+
+    /** Read-only transactions too: that flag is a hint, under which some databases still write. */
+    @Override
+    public void beforeCommit(TransactionExecution transaction) {
+        if (!transaction.isNewTransaction()) {
+            return; // A savepoint, which commits nothing.
+        }
+        List<Lease> leases = neededLeases();
+        if (!leases.isEmpty()) {
+            leases.forEach(Lease::ensureHeld);
+            flush(transaction);
+            leases.forEach(Lease::ensureHeld);
+        }
+    }
+
+    private static List<Lease> neededLeases() {
+        List<Lease> leases = new ArrayList<>();
+        for (CallContext call : GuardedCall.onThisThread()) {
+            if (call.stopsOnLoss()) {
+                leases.add(call.lease());
+            }
+        }
+        if (TransactionSynchronizationManager.isSynchronizationActive()) {
+            for (TransactionSynchronization each : TransactionSynchronizationManager.getSynchronizations()) {
+                if (each instanceof NeedsLease need) {
+                    leases.add(need.needed);
+                }
+            }
+        }
+        return leases;
+    }
+
+    /**
+     * JPA and Hibernate write inside the commit, where they can wait for a row lock long after the check. Other managers
+     * would pass the flush on to synchronizations, which have closed their sessions by now.
+     */
+    private static void flush(TransactionExecution transaction) {
+        if (transaction instanceof DefaultTransactionStatus status
+                && status.getTransaction().getClass().getName().startsWith("org.springframework.orm.")
+                && !status.isReadOnly()
+                && !status.isRollbackOnly()
+                && !OpenSessions.flushOnlyByHand()) {
+            status.flush();
+        }
+    }
+}

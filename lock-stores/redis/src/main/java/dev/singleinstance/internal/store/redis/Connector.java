@@ -1,0 +1,109 @@
+package dev.singleinstance.internal.store.redis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.singleinstance.internal.Timekeeper;
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.codec.StringCodec;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Opens links to the application's addresses, with their credentials. */
+final class Connector implements AutoCloseable {
+
+    private final OwnClient client;
+    private final Duration timeout;
+    private final Timekeeper time;
+    private volatile @Nullable SentinelGroup sentinels;
+
+    Connector(AbstractRedisClient application, Duration timeout, Timekeeper time) {
+        this.client = new OwnClient(application, timeout);
+        this.timeout = timeout;
+        this.time = time;
+    }
+
+    /** Of several addresses, takes the first that says it is a primary. */
+    CompletableFuture<NodeConnection> connectToPrimary(List<RedisURI> addresses, ConnectionRole role) {
+        if (!addresses.get(0).getSentinels().isEmpty()) {
+            return sentinelsOf(addresses.get(0)).connectToPrimary(role);
+        }
+        if (addresses.size() == 1) {
+            return connect(addresses.get(0), role);
+        }
+        CompletableFuture<NodeConnection> primary = new CompletableFuture<>();
+        for (RedisURI address : addresses) {
+            var unused = connect(address, role)
+                    .thenCompose(opened -> opened.send(List.of("ROLE")).whenComplete((reply, failure) -> {
+                        if (failure != null
+                                || !reply.text().equals(Optional.of("master"))
+                                || !primary.complete(opened)) {
+                            opened.retire();
+                        }
+                    }));
+        }
+        time.schedule(
+                timeout,
+                () -> primary.completeExceptionally(
+                        new TimeoutException("no listed server answered ROLE as a primary")));
+        return primary;
+    }
+
+    private synchronized SentinelGroup sentinelsOf(RedisURI group) {
+        if (sentinels == null) {
+            List<Node> nodes = group.getSentinels().stream()
+                    .map(sentinel -> new Node(role -> connect(sentinel, role), timeout))
+                    .toList();
+            sentinels = new SentinelGroup(
+                    group.getSentinelMasterId(),
+                    nodes,
+                    (primary, role) -> {
+                        RedisURI address = copy(group);
+                        address.getSentinels().clear();
+                        address.setHost(primary.host());
+                        address.setPort(primary.port());
+                        return connect(address, role);
+                    },
+                    timeout,
+                    time);
+        }
+        return sentinels;
+    }
+
+    private CompletableFuture<NodeConnection> connect(RedisURI address, ConnectionRole role) {
+        // Off the caller's thread, which may be the watchdog's: Lettuce loads classes and key stores before it returns.
+        return completedFuture(copy(address))
+                .thenComposeAsync(
+                        uri -> (role == ConnectionRole.MESSAGES
+                                        ? client.connectPubSubAsync(StringCodec.UTF8, uri)
+                                        : client.connectAsync(StringCodec.UTF8, uri))
+                                .thenApply(connection -> new NodeConnection(connection, timeout, time)),
+                        time::offload);
+    }
+
+    /** The same address, with our time-out for the handshake. */
+    RedisURI copy(RedisURI source) {
+        RedisURI copy = new RedisURI();
+        copy.setHost(source.getHost());
+        copy.setPort(source.getPort());
+        copy.setSocket(source.getSocket());
+        copy.setDatabase(source.getDatabase());
+        copy.setClientName(source.getClientName());
+        copy.setSentinelMasterId(source.getSentinelMasterId());
+        copy.applySsl(source);
+        copy.applyAuthentication(source);
+        copy.setTimeout(timeout);
+        source.getSentinels().forEach(sentinel -> copy.getSentinels().add(copy(sentinel)));
+        return copy;
+    }
+
+    @Override
+    public void close() {
+        Optional.ofNullable(sentinels).ifPresent(SentinelGroup::stop);
+        client.stopWithin(timeout);
+    }
+}
