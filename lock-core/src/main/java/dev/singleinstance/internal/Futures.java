@@ -1,5 +1,7 @@
 package dev.singleinstance.internal;
 
+import dev.singleinstance.LockStoreException;
+
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.LockException;
@@ -42,6 +44,10 @@ public final class Futures {
     /** The failure without the wrapper that a dependent stage puts around it. */
     public static Throwable cause(Throwable failure) {
         return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+    }
+
+    public static boolean isOutage(@Nullable Throwable failure) {
+        return failure != null && cause(failure) instanceof LockStoreException;
     }
 
     /** Turns what the supplier throws into a failed future. */

@@ -1,5 +1,11 @@
 package dev.singleinstance.faults;
 
+import java.nio.file.StandardOpenOption;
+
+import java.nio.channels.FileLock;
+
+import java.nio.channels.FileChannel;
+
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.testing.ChildProcess;
@@ -31,6 +37,14 @@ final class Jvm {
 
     /** The option that makes a JVM use the archive. */
     static synchronized String archiveOption() throws IOException {
+        // Tests run in several JVMs, and one makes the archive for all.
+        try (FileChannel file = FileChannel.open(Files.createDirectories(Harness.LOGS).resolve("archive.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                FileLock unused = file.lock()) {
+            return "-XX:SharedArchiveFile=" + archive();
+        }
+    }
+
+    private static Path archive() throws IOException {
         String name =
                 "classes-%08x".formatted(Objects.hash(JARS, Runtime.version().toString()));
         Path dir = Harness.LOGS.resolve(name);
@@ -54,8 +68,8 @@ final class Jvm {
             await().atMost(Duration.ofMinutes(2)).until(() -> !dump.isAlive());
             Files.move(draft, archive);
         }
-        return "-XX:SharedArchiveFile=" + archive;
-    }
+        return archive;
+ }
 
     private static ChildProcess java(String classPath, List<String> words, Path log) {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
@@ -69,7 +83,7 @@ final class Jvm {
         return String.join(
                 File.pathSeparator,
                 CLASS_PATH.stream()
-                        .filter(entry -> entry.endsWith(".jar") == jars)
+                        .filter(entry -> (entry.endsWith(".jar") && !entry.endsWith("-SNAPSHOT.jar")) == jars)
                         .toList());
     }
 }

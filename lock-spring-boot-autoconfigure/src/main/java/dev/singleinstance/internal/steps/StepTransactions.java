@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.steps;
 
+import org.springframework.transaction.support.AbstractPlatformTransactionManager;
+
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRES_NEW;
 
 import java.util.Map;
@@ -68,8 +70,10 @@ final class StepTransactions implements TransactionExecutionListener {
     TransactionStatus joinOrBegin() {
         // If a callback refuses the commit, no listener hears of the rollback before the other callbacks do.
         boolean over = holder().map(open.get()::get).filter(steps -> steps.over).isPresent()
-                || (TransactionSynchronizationManager.isActualTransactionActive()
-                        && !TransactionSynchronizationManager.isSynchronizationActive());
+                || (holder().isPresent()
+                        && !TransactionSynchronizationManager.isSynchronizationActive()
+                        && target instanceof AbstractPlatformTransactionManager own
+                        && own.getTransactionSynchronization() != AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER);
         return manager.getTransaction(over ? NEW : TransactionDefinition.withDefaults());
     }
 

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.job.rules;
 
+import java.util.Optional;
+
 import dev.singleinstance.CatchUp;
 import dev.singleinstance.LockRequest;
 import java.time.Duration;
@@ -35,11 +37,11 @@ public record JobSettings(
 
     /**
      * A shard locks its own number in the job's lock, so a run of the whole job excludes it. On an instance that is set up
-     * without shards it may do the whole job's work, so no two of those run at once. Catching up is the job's task.
+     * without shards it may do the whole job's work, so it locks the numbers of all. Catching up is the job's task.
      */
     JobSettings ofShard(int shard) {
         return new JobSettings(
-                request.withRange(shard, shards == 1 ? MAX_SHARDS : shard),
+                shards == 1 ? request.withRange(0, MAX_SHARDS + shard) : request.withRange(shard, shard),
                 interruptOnLoss,
                 reruns,
                 Duration.ZERO,
@@ -48,6 +50,12 @@ public record JobSettings(
                 retryDelay,
                 1,
                 false);
+    }
+
+    /** The shard that holds this range of its job's lock. An earlier release holds from the shard up to the maximum. */
+    public static Optional<Integer> shardOf(long from, long to) {
+        long shard = to > MAX_SHARDS && from == 0 ? to - MAX_SHARDS : to == from || to == MAX_SHARDS ? from : -1;
+        return shard >= 0 && shard < MAX_SHARDS ? Optional.of((int) shard) : Optional.empty();
     }
 
     /** How old a tick may be when it is run by hand. The markers of its steps are kept for at least so long. */

@@ -61,6 +61,11 @@ public record JobState(
         return new CalendarRules(triggers, record, fleet);
     }
 
+    /** For a record that differs in its runs, and not in its schedule. */
+    public JobState with(JobRecord changed) {
+        return new JobState(id, settings, fleet, triggers, changed, parent, now);
+    }
+
     JobState at(Instant instant) {
         return new JobState(id, settings, fleet, triggers, record, parent, instant);
     }

@@ -64,7 +64,7 @@ final class Arrival {
                     if ((failure != null || run.isEmpty())
                             && firing.failure == null
                             && !turn.sentStarts().isEmpty()) {
-                        new UnbegunStart(engine, firing, turn).giveBack();
+                        engine.unbegunStarts.giveBack(firing, turn);
                     }
                 })
                 .exceptionally(failure -> failed(Futures.cause(failure), turn.snapshot()));
@@ -111,19 +111,27 @@ final class Arrival {
 
     private CompletableFuture<Optional<Run>> begun(Snapshot started, Turn turn) {
         HeldLease lease = turn.lease();
-        if (!lease.isHeld() || (firing.failure == null && firing.request.isGivenUp(time.now()))) {
-            String why = lease.isHeld() ? "too late for its request" : "only after its lease had ended";
-            return records.offIoThread(lease.release()).thenApply(released -> {
-                engine.active.released(lease);
+        try {
+            if (!lease.isHeld() || (firing.failure == null && firing.request.isGivenUp(time.now()))) {
+                String why = lease.isHeld() ? "too late for its request" : "only after its lease had ended";
                 throw new LockStoreException("The start of job " + quote(id.name()) + " was stored " + why, null);
+            }
+            records.reporter.started(id, firing);
+            return completedFuture(Optional.of(new Run(engine, firing, lease, started)));
+        } catch (RuntimeException | Error failure) {
+            return records.offIoThread(lease.release()).thenCompose(released -> {
+                engine.active.released(lease);
+                return failedFuture(failure);
             });
         }
-        records.reporter.started(id, firing);
-        return completedFuture(Optional.of(new Run(engine, firing, lease, started)));
     }
 
     private Optional<Run> failed(Throwable cause, @Nullable Snapshot seen) {
         skip(Outcome.STORE_FAILURE, cause, seen);
+        if (records.registry.jobOf(id).settings().shards() > 1) {
+            // The write that opens the tick may have arrived.
+            engine.timer.checkIn(Rules.MOMENT, id);
+        }
         if (firing.isDirect() || !(cause instanceof LockStoreException)) {
             throw new CompletionException(cause);
         }

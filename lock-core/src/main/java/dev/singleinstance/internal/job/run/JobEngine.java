@@ -41,6 +41,7 @@ public final class JobEngine {
     final RecordAccess records;
     final JobTimer timer;
     final WorkerPool workers;
+ final UnbegunStarts unbegunStarts;
     private final LeaseManager leases;
 
     public JobEngine(LeaseManager leases, StoreCalls calls, Timekeeper time, FleetSettings fleet) {
@@ -51,6 +52,7 @@ public final class JobEngine {
         Reporter reporter = new Reporter(leases.instance(), registry.listeners(), time);
         this.records = new RecordAccess(calls, time, fleet, registry, reporter, this::expect);
         this.workers = new WorkerPool(this);
+ this.unbegunStarts = new UnbegunStarts(records, active);
     }
 
     public KeySchedules keys() {
@@ -216,10 +218,8 @@ public final class JobEngine {
     private JobId holderOf(String name, String digest) {
         return Futures.await(records.calls.holder(name, digest))
                 .map(LockState.Holder::scope)
-                .filter(scope -> scope.from() >= 0
-                        && scope.from() < JobSettings.MAX_SHARDS
-                        && (scope.to() == scope.from() || scope.to() == JobSettings.MAX_SHARDS))
-                .map(scope -> JobId.shard(name, (int) scope.from()))
+                .flatMap(scope -> JobSettings.shardOf(scope.from(), scope.to()))
+.map(shard -> JobId.shard(name, shard))
                 .orElse(JobId.parse(name));
     }
 }

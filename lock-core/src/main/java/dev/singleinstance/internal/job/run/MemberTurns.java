@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
+import dev.singleinstance.internal.job.rules.JobState;
+
 import static dev.singleinstance.internal.Text.quote;
 import static dev.singleinstance.internal.job.schedule.Instants.millis;
 import static java.util.Objects.requireNonNull;
@@ -27,7 +29,7 @@ final class MemberTurns {
 
     private final JobEngine engine;
     private final RecordAccess records;
-    private final RerunQueue reruns = new RerunQueue();
+    private final RerunGate reruns = new RerunGate();
     private final Map<String, Long> complainedAt = new ConcurrentHashMap<>();
 
     MemberTurns(JobEngine engine) {
@@ -64,6 +66,10 @@ final class MemberTurns {
         return true;
     }
 
+    boolean isHungHere(JobId id) {
+        return records.registry.statusOf(id).hung.stream().anyMatch(run -> run.id().equals(id));
+    }
+
     private CompletableFuture<Boolean> decodeAndPlay(JobId id, String text, JobRecord parent, long readAt) {
         Snapshot taken;
         try {
@@ -74,7 +80,12 @@ final class MemberTurns {
                     Optional.of(millis(records.time.now().plus(QUIET))), id.isKey(), id.isKey());
             return records.calls.writeMember(id, text, text, listing, false).thenApply(listed -> failed(id, damaged));
         }
+        if (isHungHere(id)) {
+            engine.workers.leaveToPeers(taken);
+            return completedFuture(true);
+        }
         if (!IndexRules.of(records.stateOf(taken)).isUnderstood()) {
+            engine.workers.leaveToPeers(taken);
             throw new IllegalStateException("This instance cannot read the schedule "
                     + quote(String.valueOf(taken.record().schedule()))
                     + ", and leaves the key to other instances. Its JDK may lack the time zone.");
@@ -85,17 +96,22 @@ final class MemberTurns {
             if (decision instanceof Decision.Dispatch owed) {
                 Firing firing = Firing.of(owed.planned(), id);
                 firing.known.set(now);
-                return owed.planned().cause() == PlannedRun.Cause.RERUN ? rerun(firing) : call(firing);
+                return owed.planned().cause() == PlannedRun.Cause.RERUN ? rerun(firing, records.stateOf(now), 0) : call(firing);
             }
             return now.equals(taken) ? relist(now) : review(id);
         });
     }
 
-    private CompletableFuture<Boolean> rerun(Firing firing) {
-        JobId id = firing.member().orElseThrow();
-        boolean last = firing.planned.earlier().reruns()
-                >= records.registry.jobOf(id).settings().reruns();
-        return reruns.run(id, last, () -> call(firing));
+    /** It waits a second for other reruns, and is then left to the index. */
+    private CompletableFuture<Boolean> rerun(Firing firing, JobState state, int pauses) {
+        boolean last = firing.planned.earlier().reruns() >= state.settings().reruns();
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        if (reruns.tryEnter(state.id(), last, records.time.nanoTime(), state.ttl(), ended)) {
+            return call(firing).whenComplete((done, failure) -> ended.complete(true));
+        }
+        return pauses == 50
+                ? completedFuture(true)
+                : records.calls.pause(Duration.ofMillis(20)).thenCompose(over -> rerun(firing, state, pauses + 1));
     }
 
     /** The method reports its own outcome. */

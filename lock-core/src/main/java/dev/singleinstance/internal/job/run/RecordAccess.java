@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
+import dev.singleinstance.internal.store.MemberStore.Listing;
+
 import static dev.singleinstance.internal.Text.quote;
 import static dev.singleinstance.internal.job.schedule.Instants.millis;
 import static java.util.Objects.requireNonNull;
@@ -72,7 +74,9 @@ final class RecordAccess {
 
     /** Takes a store's answer off its I/O thread, which renewals need, before anything is parsed or decided. */
     <T> CompletableFuture<T> offIoThread(CompletableFuture<T> answer) {
-        return answer.isDone() ? answer : answer.whenCompleteAsync((value, failure) -> {}, ruleThreads);
+        return answer.isDone() ? answer : answer.whenCompleteAsync((value, failure) -> {}, ruleThreads)
+                        // If no thread can be had, a grant must still reach the one who releases it.
+                        .exceptionallyCompose(failure -> answer);
     }
 
     /** Calls of the store that have not ended by then never will: an {@code Error} has cut their chain. */
@@ -181,6 +185,13 @@ final class RecordAccess {
                                         .thenCompose(fresh -> update(fresh, change, conflicts))));
     }
 
+    /** Makes a key or a shard due by every instance's clock, and leaves its text as it is. */
+    CompletableFuture<?> offerAgain(Snapshot member) {
+        String text = requireNonNull(member.text());
+        Listing listing = listingOf(stateOf(member));
+        return calls.writeMember(member.id(), text, text, new Listing(Optional.of(Instant.EPOCH), listing.scheduled(), listing.failing()), false);
+    }
+
     /** Fills in the fields that follow from the others. */
     private JobRecord completed(Snapshot old, JobRecord changed) {
         boolean newTick = old.repaired()
@@ -216,18 +227,20 @@ final class RecordAccess {
         if (text == null) {
             return expected == null ? completedFuture(true) : calls.deleteMember(id, expected);
         }
-        IndexRules rules = IndexRules.of(state);
+        Listing listing = listingOf(state);
+        return calls.writeMember(id, expected, text, listing, startsRun).thenApply(written -> {
+            listing.due().filter(at -> written).ifPresent(at -> onDue.accept(id, at));
+            return written;
+        });
+    }
+
+    Listing listingOf(JobState member) {
+        IndexRules rules = IndexRules.of(member);
         // An instance that lacks the job's method, or cannot read the key's schedule, cannot work out when the key is
         // due. It marks the key as due now, so that another instance picks it up and stores the right time.
-        Optional<Instant> due = registry.find(id.job()).isEmpty() || !rules.isUnderstood()
+        Optional<Instant> due = registry.find(member.id().job()).isEmpty() || !rules.isUnderstood() || rules.isSpent()
                 ? Optional.of(Instant.EPOCH)
                 : rules.due().map(at -> millis(at.plusNanos(999_999)));
-        boolean failing = state.record().failing() && state.record().schedule() != null;
-        return calls.writeMember(
-                        id, expected, text, new MemberStore.Listing(due, rules.isScheduled(), failing), startsRun)
-                .thenApply(written -> {
-                    due.filter(at -> written).ifPresent(at -> onDue.accept(id, at));
-                    return written;
-                });
+        return new Listing(due, rules.isScheduled(), member.record().failing() && member.record().schedule() != null);
     }
 }

@@ -41,7 +41,9 @@ final class WorkerPool {
     /** Workers that become free this close together share one call to the index. */
     private static final long GATHER_NANOS = Duration.ofMillis(1).toNanos();
 
-    private final JobEngine engine;
+    private static final long BETWEEN_RESTS_NANOS = Duration.ofSeconds(20).toNanos();
+
+ private final JobEngine engine;
     private final RecordAccess records;
     private final MemberTurns turns;
     private final Timekeeper time;
@@ -68,6 +70,21 @@ final class WorkerPool {
     /** An instance that has opened a tick runs its shards, even if its scheduling is off. */
     void takeShardsOf(Job job) {
         change(() -> indexOf(job).hasOpenedTick = true);
+    }
+
+    /**
+     * For a key or a shard that this instance has taken and cannot run. If its clock is ahead, it would be the first to
+     * take it every time. So now and then it offers it again, and takes nothing of that job for two polls.
+     */
+    void leaveToPeers(Snapshot taken) {
+        change(() -> {
+            DueIndex index = requireNonNull(indexes.get(taken.id().job()));
+            long now = time.nanoTime();
+            index.restsUntil = now - index.restsUntil > BETWEEN_RESTS_NANOS ? now + 2 * POLL.toNanos() : index.restsUntil;
+            if (now - index.restsUntil < 0) {
+                var unused = records.offerAgain(taken);
+            }
+        });
     }
 
     /** Something of the job is due at that time, which the next poll would notice too late. */
@@ -144,6 +161,7 @@ final class WorkerPool {
         private @Nullable Long dueSince;
         private long pollAt = time.nanoTime();
         private long servedAt = pollAt;
+ private long restsUntil = pollAt;
         private boolean paused;
         private boolean hasOpenedTick;
         private @Nullable Decision unattended;
@@ -180,7 +198,7 @@ final class WorkerPool {
 
         /** How many more it would take now. */
         int room(Instant now, long nanos) {
-            if (paused || nextDue == null || nextDue.isAfter(now)) {
+            if (paused || nanos - restsUntil < 0 || nextDue == null || nextDue.isAfter(now)) {
                 dueSince = null;
                 return 0;
             }
@@ -262,8 +280,9 @@ final class WorkerPool {
             }
             due.records().forEach((member, text) -> {
                 JobId id = new JobId(job.name(), kind, member);
-                running.computeIfAbsent(member, same -> new Worker(id))
-                        .take(() -> turns.take(id, text, parent, readAt));
+                // The turn at one that hangs here only leaves it to others.
+                Worker worker = turns.isHungHere(id) ? new Worker(id) : running.computeIfAbsent(member, same -> new Worker(id));
+                worker.take(() -> turns.take(id, text, parent, readAt));
             });
         }
     }

@@ -141,6 +141,47 @@ class MemberFaultsTest {
     }
 
     @Test
+    void aKeyThatHangsWhereTheClockIsAheadGetsToAPeer() {
+        Peer ahead = new Peer(time.skewedBy(Duration.ofSeconds(5)));
+        ahead.request = request -> request.withMaxHold(Duration.ofSeconds(1));
+        ahead.schedule(ahead.job("keyed", 1, true).id().forKey("hangs"), JobSchedule.every(Duration.ofSeconds(10)));
+        time.advance(12_000);
+        assertThat(runs).hasSize(1);
+
+        new Peer(time).job("keyed", 1, true);
+        time.advance(90_000);
+
+        assertThat(runs).hasSize(2);
+    }
+
+    @Test
+    void aRerunThatHangsHoldsUpNoOtherForLong() {
+        Peer peer = new Peer(time);
+        peer.reruns = 1;
+        JobId job = peer.job("keyed", 1, true).id();
+        for (String key : List.of("a", "b")) {
+            store(job.forKey(key), "v=1 rev=1 since=2030-01-01T00:00:00Z cron=2030-01-01T00:00:00Z schedule=once%202030-01-01T00:00:00Z | id=r trigger=cron tick=2030-01-01T00:00:00Z outcome=abandoned");
+        }
+
+        time.advance(3 * TTL.toMillis());
+
+        assertThat(runs).hasSize(2);
+    }
+
+    @Test
+    void startsThatTheStoreKeepsFailingShareOneLoopOfGivingBack() {
+        Peer peer = new Peer(time);
+        peer.schedule(peer.job("keyed", 1, true).id().forKey("a"), JobSchedule.once(time.now().plusSeconds(1)));
+        peer.wire.decide(step -> step.equals("writeMember") ? Wire.Fate.REQUEST_LOST : Wire.Fate.DELIVERED);
+        time.advance(100_000);
+        peer.wire.steps().clear();
+
+        time.advance(10_000);
+
+        assertThat(peer.wire.steps()).filteredOn("writeMember"::equals).hasSizeLessThan(120);
+    }
+
+    @Test
     void aJobRunsOneKeyHoweverBusyTheWorkersAre() {
         Peer peer = new Peer(time);
         peer.fillWorkers();

@@ -172,9 +172,9 @@ class RecoveryTest {
                         b.job.job(), new ActiveTrigger(Trigger.CRON, "hourly", after -> Optional.empty()), queued::add);
         a.tick();
         a.die();
-        time.advance(4 * TTL);
+        time.advance(8 * TTL);
 
-        assertThat(b.fire(queued.get(0))).isTrue();
+ assertThat(b.fire(queued.get(0))).isTrue();
         TestJob.finish(b.run, null);
 
         assertThat(b.fire(queued.get(1))).isFalse();
