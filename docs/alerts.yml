@@ -64,6 +64,11 @@ groups:
         annotations:
           summary: "A run of {{ $labels.exported_job }} lost its lease or was abandoned"
 
+      - alert: JobLostItsData
+        expr: sum by (job, namespace, exported_job) (increase(lock_job_data_lost_total[15m]) > 0)
+        annotations:
+          summary: "The lock store has lost the record of {{ $labels.exported_job }}, with its schedules and the work that it owed"
+
       - alert: JobMissedTicks
         expr: sum by (job, namespace, exported_job, cause) (instance:lock_job_missed:recent{cause!="paused"})
         annotations:

@@ -82,7 +82,9 @@ tests:
       - {series: 'lock_job_missed_total{job="app", instance="old", exported_job="old", cause="run_in_progress"}', values: 0x39 1x30}
       - {series: 'lock_job_missed_total{job="app", instance="new", exported_job="new", cause="nobody_up"}', values: _x40 3x30}
       - {series: 'lock_job_missed_total{job="app", instance="restarted", exported_job="restarted", cause="nobody_up"}', values: 1x70}
-      # None of these is news: a pause, a skip, a zero, and an old count with a failed scrape.
+      - {series: 'lock_job_data_lost_total{job="app", instance="old", exported_job="old"}', values: 0x39 1x30}
+      # None of these is news: a hand-over, a pause, a skip, a zero, and an old count with a failed scrape.
+      - {series: 'lock_job_runs_total{job="app", instance="old", exported_job="quiet", outcome="handed_over"}', values: 0x39 1x30}
       - {series: 'lock_job_missed_total{job="app", instance="old", exported_job="quiet", cause="paused"}', values: 0x39 1x30}
       - {series: 'lock_job_runs_total{job="app", instance="old", exported_job="quiet", outcome="skipped_busy"}', values: 0+1x70}
       - {series: 'lock_job_runs_total{job="app", instance="new", exported_job="quiet", outcome="lost"}', values: _x40 0x30}
@@ -93,6 +95,7 @@ tests:
         eval_time: 45m
         exp_samples:
           - {labels: '{alertname="JobFailed", alertstate="firing", job="app", exported_job="old"}', value: 1}
+          - {labels: '{alertname="JobLostItsData", alertstate="firing", job="app", exported_job="old"}', value: 1}
           - {labels: '{alertname="JobLostItsLease", alertstate="firing", job="app", exported_job="new"}', value: 1}
           - {labels: '{alertname="JobLostItsLease", alertstate="firing", job="app", exported_job="restarted"}', value: 1}
           - {labels: '{alertname="JobMissedTicks", alertstate="firing", job="app", exported_job="old", cause="run_in_progress"}', value: 1}

@@ -8,7 +8,8 @@ import java.lang.annotation.Target;
 
 /**
  * Makes a {@link SingleInstance} method a keyed job: one that runs for many keys, such as tenants, each on a schedule that
- * {@link JobScheduler#schedule} stores. It goes on the method's only parameter, a {@code String}.
+ * {@link JobScheduler#schedule} stores. It goes on the method's only parameter. That is a {@code String}, or a
+ * type that Spring converts to and from one, such as {@code long}, {@code UUID} or an enum.
  *
  * <pre>{@code
  * @SingleInstance(name = "tenant-report", retries = 3)

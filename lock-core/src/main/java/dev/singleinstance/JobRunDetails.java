@@ -19,4 +19,9 @@ public interface JobRunDetails {
 
     /** 1 for a tick's first run, and one more with each retry or rerun of it. */
     int attempt();
+
+    /** Whether a retry, a rerun or a hand-over of this tick is due. A newer tick can still overtake a retry or a rerun. */
+    default boolean willRunAgain() {
+        return false;
+    }
 }

@@ -12,6 +12,9 @@ import java.util.stream.Stream;
  * scheduler.job("billing-run").runTick(Instant.parse("2026-03-01T02:00:00Z"));
  * }</pre>
  *
+ * <p>In a transaction, a change of schedule takes effect with the commit, and not at all on a rollback. Reads, and the
+ * results of {@link #unschedule} and {@link #scheduleIfAbsent}, go by what is committed at the call.
+ *
  * <p>The methods that work with keys wait for the store, and throw {@link LockStoreException} if it fails or does not
  * answer. They throw {@link IllegalArgumentException} if no instance has ever had a keyed job of that name, and for a
  * key that is blank, is over 512 characters or has half of a surrogate pair.
@@ -19,13 +22,28 @@ import java.util.stream.Stream;
 public interface JobScheduler {
 
     /**
-     * Stores a key's schedule, or replaces it. A cron or a period begins with its first tick after this call. Storing
-     * the same schedule again changes nothing, so you can call this at each start-up.
+     * Stores a key's schedule, or replaces it. A cron or a period begins with its first tick after this call. Storing the same
+     * schedule again changes nothing. It calls off a one-off of that key that is running or waits for a retry, unless
+     * that run itself is the caller.
      *
      * @throws IllegalArgumentException for a cron that is malformed or never fires, and for a {@code once} that is
      *     older than {@code lock.steps.retention}
      */
     void schedule(String job, String key, JobSchedule schedule);
+
+    /**
+     * Like {@link #schedule}, but does nothing if the key has a schedule, or a finished one-off that is still remembered.
+     * This is the call for start-up.
+     *
+     * @return whether the key had neither
+     */
+    default boolean scheduleIfAbsent(String job, String key, JobSchedule schedule) {
+        boolean absent = scheduleOf(job, key).isEmpty();
+        if (absent) {
+            schedule(job, key, schedule);
+        }
+        return absent;
+    }
 
     /**
      * Deletes a key's schedule, pause and history. No new run of it starts; one in progress goes on.

@@ -25,7 +25,7 @@ import java.lang.annotation.Target;
  * lost, the work is cancelled and the subscriber gets {@link LockLostException}.
  *
  * <p>String attributes take {@code ${placeholders}}. Durations need a unit: {@code 30s} or {@code PT30S}. The
- * properties under {@code lock.jobs.<name>} override the attributes.
+ * properties under {@code lock.jobs.<name>} override the attributes, and those under {@code lock.defaults} stand in for the ones that are not set.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
@@ -55,16 +55,19 @@ public @interface SingleInstance {
     boolean interruptOnLoss() default true;
 
     /**
-     * How many times a tick is started again after its instance died, was shut down or could not renew its lease. Such
-     * a rerun may repeat work that had in fact finished; {@link JobSteps} prevents that for database work.
+     * How many times a tick is started again after its instance died or could not renew its lease. If it is above 0, a
+     * run that a shutdown has to stop is handed over to another instance, which uses up no rerun.
+     *
+     * <p>Unless set, it is 3 for a run that is safe to repeat, and otherwise 0. A run is safe to repeat if it is a
+     * {@linkplain JobSchedule#once one-off}, has called {@link JobSteps#once}, or its job has {@link #retries()}.
      */
-    int reruns() default 0;
+    int reruns() default Integer.MIN_VALUE;
 
     /**
      * How many times a tick is started again after the method threw. Such a retry may run on any instance, and no lock
-     * or thread is held while it waits.
+     * or thread is held while it waits. Unless set, it is 10 for a {@linkplain JobSchedule#once one-off}, and otherwise 0.
      */
-    int retries() default 0;
+    int retries() default Integer.MIN_VALUE;
 
     /**
      * The wait before the first retry. It doubles with each further retry, up to an hour. A delay of an hour or more
@@ -73,8 +76,8 @@ public @interface SingleInstance {
     String retryDelay() default "";
 
     /**
-     * How old a missed cron tick may be and still run late, as after all instances or the store were down. By default,
-     * missed ticks do not run.
+     * How old a missed cron tick may be and still run late, as after all instances or the store were down. The default is one
+     * hour for a cron of {@code @Scheduled}, and {@code 0s} turns it off. For a key it is an expiry, with no default.
      */
     String catchUpWithin() default "";
 

@@ -101,10 +101,12 @@ class LayeringTest {
 
     /** It is an optional dependency. */
     @Test
-    void onlyStepsUseSpringJdbc() {
+    void onlyStepsAndOneClassUseSpringJdbc() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("..internal.steps")
+                .and()
+                .doNotHaveSimpleName("JdbcJoiner")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework.jdbc..")

@@ -51,7 +51,10 @@ class CalendarOracleTest {
             ZoneId zone = ZoneId.of(name);
             for (ZoneOffsetTransition change : changesOf(zone, random)) {
                 int hour = (change.isGap() ? change.getDateTimeBefore() : change.getDateTimeAfter()).getHour();
-                compare(zone, change.getInstant(), Stream.generate(() -> cron(random, hour)).limit(4).toList());
+                compare(
+                        zone,
+                        change.getInstant(),
+                        Stream.generate(() -> cron(random, hour)).limit(4).toList());
                 changes++;
             }
         }
@@ -138,10 +141,7 @@ class CalendarOracleTest {
         List<Field> minutes =
                 List.of(only(minute), only(minute), new Field("10,40", value -> value % 30 == 10), every(20));
         List<Field> hours = List.of(
-                only(hour),
-                only(hour),
-                new Field("0-" + hour, value -> value <= hour),
-                every(1 + random.nextInt(3)));
+                only(hour), only(hour), new Field("0-" + hour, value -> value <= hour), every(1 + random.nextInt(3)));
         return new Cron(
                 minutes.get(random.nextInt(4)),
                 hours.get(random.nextInt(4)),

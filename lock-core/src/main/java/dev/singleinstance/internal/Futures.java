@@ -1,10 +1,9 @@
 package dev.singleinstance.internal;
 
-import dev.singleinstance.LockStoreException;
-
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.LockException;
+import dev.singleinstance.LockStoreException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -18,7 +18,8 @@ public interface Timekeeper {
     /** Runs a task that may block, or that calls the user's code, on a thread of its own. */
     void offload(Runnable task);
 
-    /** Repeats the task on the watchdog's thread, whatever it throws. Only real threads need this way back from an {@code Error}. */
+    /** Repeats the task on the watchdog's thread, whatever it throws. A manual clock may leave it out:
+     * it only makes up for an {@code Error}, and for news from other instances. */
     default void everySecond(Runnable task) {}
 
     /** Writes to the log in the background, since that is I/O: in order, and on one thread however many lines come at once. */

@@ -3,6 +3,8 @@ package dev.singleinstance.autoconfigure;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.jdbc.JdbcStore;
+import dev.singleinstance.internal.transaction.JdbcJoiner;
+import dev.singleinstance.internal.transaction.ScheduleWriter;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.BeanCurrentlyInCreationException;
@@ -21,6 +23,14 @@ final class JdbcStoreFactory {
 
     private JdbcStoreFactory() {}
 
+    static ScheduleWriter.Joiner joiner(
+            JdbcStore store, LockProperties properties, ConfigurableListableBeanFactory beans) {
+        return new JdbcJoiner(
+                store,
+                SingletonSupplier.of(() -> beans.getBean(
+                        DATA_SOURCE.nameIn(beans, properties.jdbc().dataSource()), DataSource.class)));
+    }
+
     static LockStore create(
             LockProperties properties, String prefix, Timekeeper time, ConfigurableListableBeanFactory beans) {
         SingletonSupplier<StoreConnections> connections = SingletonSupplier.of(() -> {
@@ -36,6 +46,7 @@ final class JdbcStoreFactory {
                 throw e;
             }
         }
+        DatabaseMigrations.runFirst(beans);
         return new JdbcStore(
                 () -> connections.obtain().call(),
                 prefix,

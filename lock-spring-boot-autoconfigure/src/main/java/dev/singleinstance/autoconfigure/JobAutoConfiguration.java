@@ -25,7 +25,10 @@ import dev.singleinstance.internal.scheduling.StoredSchedules;
 import dev.singleinstance.internal.startup.ContextChecks;
 import dev.singleinstance.internal.startup.StartupChecks;
 import dev.singleinstance.internal.startup.TaskCalls;
+import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.jdbc.JdbcStore;
 import dev.singleinstance.internal.transaction.CommitCheckInstaller;
+import dev.singleinstance.internal.transaction.ScheduleWriter;
 import io.micrometer.observation.ObservationRegistry;
 import org.springframework.aop.Advisor;
 import org.springframework.beans.factory.ObjectProvider;
@@ -116,13 +119,15 @@ public final class JobAutoConfiguration {
     @Bean
     JobMethods lockJobMethods(
             Environment environment,
+            ConfigurableListableBeanFactory beans,
             LockProperties properties,
             ObjectProvider<JobEngine> jobs,
             ObjectProvider<Timekeeper> time,
             ObjectProvider<TaskDecorator> decorators) {
         return new JobMethods(
                 environment,
-                new JobOverrides(properties.jobs()),
+                beans,
+                new JobOverrides(properties.jobs(), properties.defaults()),
                 SingletonSupplier.of(jobs::getObject),
                 SingletonSupplier.of(time::getObject),
                 SingletonSupplier.of(() ->
@@ -146,8 +151,25 @@ public final class JobAutoConfiguration {
 
     @Bean
     JobScheduler singleInstanceJobScheduler(
-            JobEngine jobs, ManualRuns runs, StartupChecks checks, Timekeeper time, LockProperties properties) {
-        return new JobHandles(jobs, runs, checks, time, properties.steps().retentionTime());
+            JobEngine jobs,
+            ManualRuns runs,
+            StartupChecks checks,
+            Timekeeper time,
+            LockProperties properties,
+            JobMethods methods,
+            LockStore store,
+            ConfigurableListableBeanFactory beans) {
+        ScheduleWriter.Joiner joiner = store instanceof JdbcStore sql
+                ? JdbcStoreFactory.joiner(sql, properties, beans)
+                : ScheduleWriter.Joiner.NONE;
+        return new JobHandles(
+                jobs,
+                runs,
+                checks,
+                time,
+                properties.steps().retentionTime(),
+                methods,
+                new ScheduleWriter(jobs.keys(), joiner));
     }
 
     @Bean

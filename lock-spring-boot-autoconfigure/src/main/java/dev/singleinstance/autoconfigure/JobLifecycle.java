@@ -36,6 +36,7 @@ final class JobLifecycle implements SmartLifecycle, ApplicationListener<ContextR
     public void onApplicationEvent(ContextRefreshedEvent event) {
         if (event.getApplicationContext().equals(context)) {
             jobs.startRecovery();
+            jobs.keys().warnOfKeysWithoutAJob();
         }
     }
 

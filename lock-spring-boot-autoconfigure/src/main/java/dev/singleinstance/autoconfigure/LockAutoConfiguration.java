@@ -40,12 +40,12 @@ public final class LockAutoConfiguration {
         return new StoreLifecycle(store, context);
     }
 
-    /** Lazy, so that only the SQL store asks for it. Boot 4 without JDBC lacks the other annotation, which Java then ignores. */
+    /** Lazy, so that only the SQL store and steps ask for it. Boot 4 without JDBC lacks the other annotation, which Java then ignores. */
     @Bean
     @Lazy
     @DependsOnDatabaseInitialization
-    StoreLifecycle.Migrations lockStoreMigrations() {
-        return new StoreLifecycle.Migrations();
+    DatabaseMigrations lockStoreMigrations() {
+        return new DatabaseMigrations();
     }
 
     @Bean

@@ -21,8 +21,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param commandTimeout Limit on every call to the store, connecting included.
  * @param shutdownTimeout How long running jobs may take to finish at shutdown, before they are interrupted.
  * @param maxClockSkew How far a job's record may be ahead of this instance's clock before a clock counts as wrong.
- * @param workers Keys and shards that one instance runs at once.
+ * @param workers Keys and shards that one instance runs at once. With 0 it takes none.
  * @param jobs Overrides of a job's annotation, keyed by the job's name and the attribute, such as billing-run.ttl.
+ * @param defaults Attributes for every job that sets them neither in code nor under lock.jobs, such as max-runtime.
  * @param history Settings of the history of each job.
  * @param redis Settings of the Redis store.
  * @param etcd Settings of the etcd store.
@@ -40,6 +41,7 @@ record LockProperties(
         @DefaultValue("10m") String maxClockSkew,
         @DefaultValue("8") int workers,
         @DefaultValue Map<String, String> jobs,
+        @DefaultValue Map<String, String> defaults,
         @DefaultValue History history,
         @DefaultValue Redis redis,
         @DefaultValue Etcd etcd,
@@ -47,8 +49,9 @@ record LockProperties(
         @DefaultValue Jdbc jdbc) {
 
     LockProperties {
-        if (workers < 1 || workers > 10_000) {
-            throw setting("workers", Integer.toString(workers)).invalid("is out of range", "Use 1 to 10000.");
+        if (workers < 0 || workers > 10_000) {
+            throw setting("workers", Integer.toString(workers))
+                    .invalid("is out of range", "Use 1 to 10000, or 0 to take no keys or shards.");
         }
     }
 

@@ -33,6 +33,10 @@ final class LockRuntimeHints implements RuntimeHintsRegistrar {
                         ClassUtils.resolveClassName(collection, loader), hints.reflection()::registerField);
             }
         }
+        hints.reflection()
+                .registerType(
+                        TypeReference.of("org.springframework.jdbc.datasource.ConnectionHolder"),
+                        type -> type.withMethod("isTransactionActive", List.of(), ExecutableMode.INVOKE));
         hints.proxies().registerJdkProxy(Connection.class);
         for (String source : List.of(
                 StoreConnections.TOMCAT,

@@ -48,6 +48,7 @@ public final class StepsAutoConfiguration {
     @Lazy
     @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
     JobSteps singleInstanceJobSteps(LockProperties properties, Timekeeper time, ConfigurableListableBeanFactory beans) {
+        DatabaseMigrations.runFirst(beans);
         String name = MANAGER.nameIn(beans, properties.steps().transactionManager());
         PlatformTransactionManager manager = beans.getBean(name, PlatformTransactionManager.class);
         Object target = Objects.requireNonNullElse(AopProxyUtils.getSingletonTarget(manager), manager);

@@ -10,9 +10,6 @@ import org.springframework.context.event.ContextClosedEvent;
 /** Checks the SQL store's tables at the start, and leaves no socket open in a stopped context, which a CRaC checkpoint would refuse. */
 final class StoreLifecycle implements SmartLifecycle, ApplicationListener<ContextClosedEvent> {
 
-    /** Asking for this bean runs Flyway, Liquibase and {@code spring.sql.init}. The store itself does not depend on them, since a migration may be a bean that needs it. */
-    static final class Migrations {}
-
     private final LockStore store;
     private final ApplicationContext context;
     private volatile boolean running;
@@ -33,7 +30,7 @@ final class StoreLifecycle implements SmartLifecycle, ApplicationListener<Contex
     @Override
     public void start() {
         if (store instanceof JdbcStore sql) {
-            var unused = context.getBean(Migrations.class);
+            var unused = context.getBean(DatabaseMigrations.class);
             sql.verify();
         }
         running = true;

@@ -6,7 +6,7 @@ import { isRun, millisOf, outcomeOf, plural } from './words.js';
 
 const PLOTTED = 40;
 
-export const mark = (entry, attributes) => h('i.mark', { 'data-outcome': entry.outcome, 'aria-hidden': true, ...attributes });
+export const mark = (entry, attributes) => h('i.mark', { 'data-outcome': entry.handedOver ? 'missed' : entry.outcome, 'aria-hidden': true, ...attributes });
 
 export const badge = ({ tone, label }) => h('span.badge', { 'data-tone': tone }, label);
 

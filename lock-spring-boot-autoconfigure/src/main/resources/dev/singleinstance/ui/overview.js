@@ -37,9 +37,11 @@ export class Overview {
   }
 }
 
-function summary({ total, troubled, paused }) {
+function summary({ total, troubled, paused, stranded = [] }) {
   const counts = `${plural(total, 'job')}${paused ? `, ${paused} paused` : ''}.`;
-  if (troubled) return verdict('bad', `${plural(troubled, 'job')} ${troubled === 1 ? 'needs' : 'need'} attention`, `Out of ${counts}`);
+  const waiting = stranded.length ? ` Keys are due and not being run for ${stranded.join(', ')}, which this instance does not have.` : '';
+  const all = troubled + stranded.length;
+  if (all) return verdict('bad', `${plural(all, 'job')} ${all === 1 ? 'needs' : 'need'} attention`, troubled ? `Out of ${counts}${waiting}` : waiting.trim());
   return total ? verdict('good', 'No job is failing or overdue', counts) : verdict('calm', 'This instance has no jobs');
 }
 

@@ -18,7 +18,7 @@ const SKIPS = {
   unknown: 'An instance was up, but the store may have been down, the scheduler busy or the lock held.',
 };
 const A_SHARD = 'At least one shard did not succeed.';
-const CAUSES = { operator: 'Operator', retry: 'Retry', rerun: 'Rerun', catch_up: 'Catch-up' };
+const CAUSES = { operator: 'Operator', retry: 'Retry', rerun: 'Rerun', catch_up: 'Catch-up', hand_over: 'Hand-over' };
 
 export const plural = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
@@ -26,7 +26,7 @@ const capital = word => word.charAt(0).toUpperCase() + word.slice(1);
 
 export const isRun = entry => entry.outcome !== 'missed';
 
-export const wentWrong = entry => ['failed', 'lost', 'abandoned'].includes(entry.outcome);
+export const wentWrong = entry => ['failed', 'lost', 'abandoned'].includes(entry.outcome) && !entry.handedOver;
 
 export const lastEnded = job => job.history?.find(entry => isRun(entry) && entry.outcome !== 'running') ?? job.lastRun;
 
@@ -47,6 +47,7 @@ export const startedBy = run => CAUSES[run.cause] ?? run.cause ?? (run.trigger =
 export function outcomeOf(entry) {
   if (entry.outcome === 'missed') return 'Skipped';
   if (entry.outcome === 'running' && !clock.live) return 'Was running';
+  if (entry.outcome === 'abandoned' && entry.lossReason) return entry.handedOver ? 'Handed over' : 'Shut down';
   return entry.outcome === 'lost' ? LOSSES[entry.lossReason]?.[0] ?? 'Lost lock' : capital(entry.outcome ?? 'unknown');
 }
 
@@ -68,6 +69,7 @@ export function reasonFor(entry, { shardCount } = {}) {
     case 'failed':
       return entry.exception ? thrown(entry.exception.split('.').at(-1), entry.message) : `A run on ${who} threw an exception.`;
     case 'abandoned':
+      if (entry.lossReason) return `${who} ${entry.handedOver ? 'shut down, and handed the run over' : LOSSES.shutdown[1]}.`;
       return `${who} never reported back: it crashed, was killed, or is still cut off.`;
     case 'lost':
       return `${who} ${LOSSES[entry.lossReason]?.[1] ?? 'lost its lock to a force-release'}.`;

@@ -1,18 +1,15 @@
 package dev.singleinstance.faults;
 
-import java.nio.file.StandardOpenOption;
-
-import java.nio.channels.FileLock;
-
-import java.nio.channels.FileChannel;
-
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.testing.ChildProcess;
 import java.io.File;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +35,10 @@ final class Jvm {
     /** The option that makes a JVM use the archive. */
     static synchronized String archiveOption() throws IOException {
         // Tests run in several JVMs, and one makes the archive for all.
-        try (FileChannel file = FileChannel.open(Files.createDirectories(Harness.LOGS).resolve("archive.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        try (FileChannel file = FileChannel.open(
+                        Files.createDirectories(Harness.LOGS).resolve("archive.lock"),
+                        StandardOpenOption.CREATE,
+                        StandardOpenOption.WRITE);
                 FileLock unused = file.lock()) {
             return "-XX:SharedArchiveFile=" + archive();
         }
@@ -69,7 +69,7 @@ final class Jvm {
             Files.move(draft, archive);
         }
         return archive;
- }
+    }
 
     private static ChildProcess java(String classPath, List<String> words, Path log) {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();

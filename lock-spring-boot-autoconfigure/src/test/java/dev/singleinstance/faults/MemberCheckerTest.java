@@ -102,7 +102,11 @@ class MemberCheckerTest {
         assertThat(broken()).isEmpty();
 
         shard("sweep", 2, 2, 4, 2_000);
-        assertThat(new Checker(history()).violations()).containsKey(Checker.Rule.NO_TICK_STARTS_TWICE); } @Test void aTickIsOvertakenBeforeAllItsShardsHaveStartedOnlyInAFault() {
+        assertThat(new Checker(history()).violations()).containsKey(Checker.Rule.NO_TICK_STARTS_TWICE);
+    }
+
+    @Test
+    void aTickIsOvertakenBeforeAllItsShardsHaveStartedOnlyInAFault() {
         shard("sweep", 1, 0, 2, 1_000);
         shard("sweep", 2, 0, 2, 2_000);
         assertThat(broken()).containsExactly(Rule.EACH_TICK_GETS_ALL_ITS_SHARDS);

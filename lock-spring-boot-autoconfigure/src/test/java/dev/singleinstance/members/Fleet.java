@@ -49,7 +49,7 @@ public final class Fleet implements AutoCloseable {
         @Value("${lock.instance-id}")
         private String instance;
 
-        void play(String key) throws InterruptedException {
+        public void play(String key) throws InterruptedException {
             play(key, context);
         }
 

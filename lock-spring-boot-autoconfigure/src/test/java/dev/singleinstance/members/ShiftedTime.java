@@ -37,6 +37,11 @@ public final class ShiftedTime implements Timekeeper, AutoCloseable {
     }
 
     @Override
+    public void everySecond(Runnable task) {
+        real.everySecond(task);
+    }
+
+    @Override
     public void close() {
         real.close();
     }

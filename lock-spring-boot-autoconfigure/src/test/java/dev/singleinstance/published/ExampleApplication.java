@@ -26,6 +26,12 @@ public abstract class ExampleApplication {
     public static ReactiveInvoices reactiveInvoices;
     public static Pager pager;
 
+    public abstract void insertOrder(long order, Instant remindAt);
+
+    public abstract boolean markReminded(long order, Instant due);
+
+    public abstract void addReminder(long order);
+
     public abstract void addStatement(String tenant, Instant tick);
 
     public abstract List<Long> depositsIn(int shard, int shards);

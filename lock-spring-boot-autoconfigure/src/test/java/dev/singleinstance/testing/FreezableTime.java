@@ -47,6 +47,11 @@ public final class FreezableTime implements Timekeeper, AutoCloseable {
     }
 
     @Override
+    public void everySecond(Runnable task) {
+        real.everySecond(task);
+    }
+
+    @Override
     public void close() {
         real.close();
     }

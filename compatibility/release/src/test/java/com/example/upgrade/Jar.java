@@ -1,7 +1,5 @@
 package com.example.upgrade;
 
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
 import java.io.File;
@@ -10,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The two builds of the starter. */
 enum Jar {
@@ -29,7 +28,9 @@ enum Jar {
 
     /** The first has the API, and the last the auto-configuration. */
     List<Path> paths() {
-        return Stream.of(given(property + ".jar").split(File.pathSeparator)).map(Path::of).toList();
+        return Stream.of(given(property + ".jar").split(File.pathSeparator))
+                .map(Path::of)
+                .toList();
     }
 
     List<String> publicApi() throws IOException {

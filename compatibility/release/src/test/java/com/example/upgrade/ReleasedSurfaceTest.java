@@ -33,7 +33,11 @@ class ReleasedSurfaceTest {
 
     @Test
     void noLineOfThePublicApiHasGone() throws IOException {
-        assertThat(api(Jar.NEW)).containsAll(api(Jar.RELEASED));
+        // The changelog names these two defaults as changed.
+        assertThat(api(Jar.NEW))
+                .containsAll(api(Jar.RELEASED).stream()
+                        .map(line -> line.replaceAll("((reruns|retries)\\(\\) default) 0$", "$1 " + Integer.MIN_VALUE))
+                        .toList());
     }
 
     @Test

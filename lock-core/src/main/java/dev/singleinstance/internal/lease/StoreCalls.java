@@ -133,6 +133,10 @@ public final class StoreCalls implements AutoCloseable {
         return inessential(() -> store.readHistory(job, limit));
     }
 
+    public CompletableFuture<Optional<String>> peekAtRecord(String name) {
+        return inessential(() -> store.readRecord(name));
+    }
+
     public CompletableFuture<LockNames> recordNames(int limit) {
         return inessential(() -> store.recordNames(limit));
     }

@@ -66,6 +66,7 @@ public final class GuardedCall {
     Object run(Body call, @Nullable Observation parent) throws Throwable {
         boolean stopsOnLoss = context.stopsOnLoss();
         boolean granted = hold.enter();
+        Runnable unlabel = context.job().map(LogLabels::of).orElse(() -> {});
         innermost.set(this);
         try {
             if (stopsOnLoss) {
@@ -79,6 +80,7 @@ public final class GuardedCall {
                 return call.proceed();
             }
         } finally {
+            unlabel.run();
             hold.leave();
             if (outer == null) {
                 innermost.remove();

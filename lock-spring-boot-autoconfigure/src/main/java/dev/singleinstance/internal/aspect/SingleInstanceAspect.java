@@ -12,8 +12,10 @@ import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import dev.singleinstance.internal.store.JobId;
+import io.micrometer.common.KeyValues;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -54,9 +56,8 @@ public final class SingleInstanceAspect {
         Job job = jobs.job(call.method());
         Firing firing = FiringCarrier.firingOf(call.invocation());
         JobId id = firing.member()
-                .orElseGet(() -> job.settings().keyed()
-                        ? job.id().forKey((String) joinPoint.getArgs()[0])
-                        : job.id());
+                .orElseGet(
+                        () -> job.settings().keyed() ? jobs.keyOf(job, joinPoint.getArgs()[0]) : job.id());
         if (call.isReactive()) {
             return ReactiveCall.guard(call, admission(call, id, firing), time);
         }
@@ -115,12 +116,18 @@ public final class SingleInstanceAspect {
                 call,
                 Hold.ofJob(run.id().name(), run.lease(), () -> run.leave(firing, thrown.get())),
                 Optional.of(firing),
-                Optional.of(new JobCall(run)),
+                Optional.of(new JobCall(run, firing)),
                 run.job().settings().interruptOnLoss(),
                 () -> Observation.createNotStarted(
                                 "lock.job.execution", () -> new Observation.Context().put(Run.class, run), observations)
                         .contextualName("job " + run.job().name())
-                        .lowCardinalityKeyValue("job", run.job().name()),
+                        .lowCardinalityKeyValue("job", run.job().name())
+                        .highCardinalityKeyValues(KeyValues.of(
+                                firing.labels(run.id()).entrySet().stream()
+                                        .filter(label -> !label.getKey().equals("job"))
+                                        .toList(),
+                                Map.Entry::getKey,
+                                Map.Entry::getValue)),
                 failure -> {
                     thrown.set(failure);
                     onFailure.run();

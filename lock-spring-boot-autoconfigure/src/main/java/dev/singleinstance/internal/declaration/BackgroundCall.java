@@ -83,7 +83,7 @@ public final class BackgroundCall {
         Object proxy = declaration.proxy().get();
         Method method = AopUtils.selectInvocableMethod(declaration.method().method(), proxy.getClass());
         ReflectionUtils.makeAccessible(method);
-        Object[] arguments = job.key().stream().toArray();
+        Object[] arguments = job.key().map(declaration.keys()).stream().toArray();
         if (ReactiveMethods.isReactive(method)) {
             return ReactiveFiring.subscribe(proxy, method, firing, Observation.NOOP, arguments)
                     .thenApply(done -> false);

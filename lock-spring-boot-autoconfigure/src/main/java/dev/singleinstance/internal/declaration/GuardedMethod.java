@@ -71,16 +71,19 @@ public record GuardedMethod(Class<?> type, Method method) {
                 || annotation(Schedules.class).isPresent();
     }
 
+    boolean hasScheduledCron() {
+        return AnnotatedElementUtils.getMergedRepeatableAnnotations(method, Scheduled.class, Schedules.class).stream()
+                .anyMatch(scheduled -> !scheduled.cron().isEmpty());
+    }
+
     /** Whether its parameter is a {@link JobKey}, here or where the method is inherited from. */
     public boolean isKeyed() {
         boolean keyed = method.getParameterCount() > 0
                 && Stream.of(new AnnotatedMethod(method).getMethodParameters())
                         .anyMatch(parameter -> parameter.hasParameterAnnotation(JobKey.class));
         refuseIf(
-                keyed
-                        && (method.getParameterTypes()[0] != String.class
-                                || method.getParameterCount() > (KotlinDetector.isSuspendingFunction(method) ? 2 : 1)),
-                "its @JobKey is not on its only parameter, a String",
+                keyed && (method.getParameterCount() > (KotlinDetector.isSuspendingFunction(method) ? 2 : 1)),
+                "its @JobKey is not on its only parameter",
                 "Pass only the key, and look up the rest by it.");
         return keyed;
     }

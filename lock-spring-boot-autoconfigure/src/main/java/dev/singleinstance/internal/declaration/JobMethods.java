@@ -1,8 +1,10 @@
 package dev.singleinstance.internal.declaration;
 
 import static dev.singleinstance.internal.Text.quote;
+import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.CatchUp;
+import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.internal.SetupException;
@@ -23,11 +25,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.util.ClassUtils;
@@ -37,11 +41,16 @@ public final class JobMethods implements JobLookup {
 
     record Owner(String bean, String method, List<Class<?>> parameters) {}
 
-    public record Declaration(Owner owner, GuardedMethod method, Supplier<Object> proxy) {}
+    public record Declaration(
+            Owner owner, GuardedMethod method, Supplier<Object> proxy, Function<String, Object> keys) {}
 
     private static final Log log = LogFactory.getLog(JobMethods.class);
 
+    private static final Duration DEFAULT_CATCH_UP = Duration.ofHours(1);
+
     private final Environment environment;
+    private final ListableBeanFactory beans;
+    private final Map<String, KeyType> keyTypes = new ConcurrentHashMap<>();
     private final JobOverrides overrides;
     private final Supplier<JobEngine> jobs;
     private final Supplier<Timekeeper> time;
@@ -52,6 +61,7 @@ public final class JobMethods implements JobLookup {
     /** @param decorator goes around each run on a worker, as Boot puts it around each task on the scheduler */
     public JobMethods(
             Environment environment,
+            ListableBeanFactory beans,
             JobOverrides overrides,
             Supplier<JobEngine> jobs,
             Supplier<Timekeeper> time,
@@ -59,6 +69,7 @@ public final class JobMethods implements JobLookup {
         this.decorator = decorator;
         this.time = time;
         this.environment = environment;
+        this.beans = beans;
         this.overrides = overrides;
         this.jobs = jobs;
     }
@@ -98,10 +109,10 @@ public final class JobMethods implements JobLookup {
         String name = job.name();
         Owner owner = new Owner(
                 bean, method.method().getName(), List.of(method.method().getParameterTypes()));
-        Declaration declaration = new Declaration(owner, method, proxy);
+        Declaration declaration = new Declaration(
+                owner, method, proxy, key -> requireNonNull(keyTypes.get(name)).valueOf(key));
         Declaration first = declarations.put(name, declaration);
-        job.calledBy(firing -> BackgroundCall.onThisThread(
-                firing.member().orElse(job.id()), declaration, firing, time.get(), decorator.get()));
+        job.calledBy(firing -> callOnWorker(firing.member().orElse(job.id()), declaration, firing));
         if (first == null && name.contains("#{")) {
             log.warn("The name of job " + quote(name)
                     + " is taken as it is, so all its calls share one lock. For a lock and a schedule"
@@ -128,39 +139,85 @@ public final class JobMethods implements JobLookup {
         return overrides.unused();
     }
 
+    /** The key that a call of a keyed job's method is for. */
+    public JobId keyOf(Job job, @Nullable Object argument) {
+        return job.id().forKey(requireNonNull(keyTypes.get(job.name())).textOf(argument));
+    }
+
+    /** The same key in the text that its value has. Throws {@link IllegalArgumentException} if the method cannot take it. */
+    public JobId canonical(JobId key) {
+        KeyType type = keyTypes.get(key.job());
+        return type == null ? key : key.forKey(type.canonical(key.member()));
+    }
+
+    public void checkKeyTypes() {
+        keyTypes.values().forEach(KeyType::check);
+    }
+
+    private CompletableFuture<JobRunEvent> callOnWorker(JobId id, Declaration declaration, Firing firing) {
+        try {
+            var unused = id.key().map(declaration.keys());
+        } catch (IllegalArgumentException unfit) {
+            // It was stored under another type. As a run that fails, it shows as trouble.
+            return start(id, firing).thenCompose(run -> {
+                run.ifPresent(started -> {
+                    var unused = started.leave(firing, unfit);
+                });
+                return firing.result();
+            });
+        }
+        return BackgroundCall.onThisThread(id, declaration, firing, time.get(), decorator.get());
+    }
+
     private Job define(GuardedMethod method) {
-        Job job = registry().define(read(method));
+        JobSettings settings = read(method);
+        if (settings.keyed()) {
+            keyTypes.put(settings.request().name(), new KeyType(method, beans));
+        }
+        Job job = registry().define(settings);
         byMethod.put(method, job);
         return job;
     }
 
     private JobSettings read(GuardedMethod method) {
         SingleInstance annotation = method.annotation(SingleInstance.class).orElseThrow();
-        LockRequest request = attribute(
-                        method, "name", annotation.name().isEmpty() ? method.toString() : annotation.name())
+        LockRequest request = new Setting(
+                        "The name of @SingleInstance on " + method,
+                        annotation.name().isEmpty() ? method.toString() : annotation.name())
+                .resolved(environment)
                 .lockName();
-        String name = request.name();
-        BiFunction<String, Object, Setting> setting = (attribute, value) ->
-                overrides.find(name, attribute).orElseGet(() -> attribute(method, attribute, value.toString()));
+        JobAttributes attributes = new JobAttributes(request.name(), method, overrides, environment);
+        boolean keyed = method.isKeyed();
 
-        Setting ttl = setting.apply("ttl", annotation.ttl());
-        if (!ttl.isEmpty()) {
-            request = request.withTtl(ttl.ttl());
+        request = attributes
+                .find("ttl", annotation.ttl())
+                .map(Setting::ttl)
+                .map(request::withTtl)
+                .orElse(request);
+        request = attributes
+                .find("maxRuntime", annotation.maxRuntime())
+                .map(Setting::positiveDuration)
+                .map(request::withMaxHold)
+                .orElse(request);
+        // For a key the window is an expiry, which only its own job can choose.
+        Optional<Duration> window = (keyed
+                        ? attributes.findOwn("catchUpWithin", annotation.catchUpWithin())
+                        : attributes.find("catchUpWithin", annotation.catchUpWithin()))
+                .map(Setting::duration);
+        boolean hasWindow = window.filter(within -> !within.isZero()).isPresent();
+        // A job that has opted out of catching up does not inherit a way of doing it.
+        Optional<Setting> catchUp = !hasWindow && (keyed || window.isPresent())
+                ? attributes.findOwn("catchUp", annotation.catchUp())
+                : attributes.find("catchUp", annotation.catchUp());
+        if (!hasWindow && catchUp.map(Setting::catchUp).equals(Optional.of(CatchUp.EVERY))) {
+            throw catchUp.orElseThrow()
+                    .invalid(
+                            "would run every tick of an outage, however long it was",
+                            "Set catchUpWithin to the age of the oldest tick that is still worth running, such as 7d.");
         }
-        Setting maxRuntime = setting.apply("maxRuntime", annotation.maxRuntime());
-        if (!maxRuntime.isEmpty()) {
-            request = request.withMaxHold(maxRuntime.positiveDuration());
-        }
-        Setting window = setting.apply("catchUpWithin", annotation.catchUpWithin());
-        Duration catchUpWithin = window.isEmpty() ? Duration.ZERO : window.duration();
-        Setting catchUp = setting.apply("catchUp", annotation.catchUp());
-        if (catchUp.catchUp() == CatchUp.EVERY && catchUpWithin.isZero()) {
-            throw catchUp.invalid(
-                    "would run every tick of an outage, however long it was",
-                    "Set catchUpWithin to the age of the oldest tick that is still worth running, such as 7d.");
-        }
-        Setting retryDelay = setting.apply("retryDelay", annotation.retryDelay());
-        Setting shards = setting.apply("shards", annotation.shards());
+        Setting shards = overrides
+                .find(request.name(), "shards")
+                .orElseGet(() -> attributes.inCode("shards", annotation.shards()));
         if (shards.count() < 1 || shards.count() > JobSettings.MAX_SHARDS) {
             throw shards.invalid("is out of range", "Use 1 to " + JobSettings.MAX_SHARDS + " shards.");
         }
@@ -171,17 +228,27 @@ public final class JobMethods implements JobLookup {
         }
         return new JobSettings(
                 request,
-                setting.apply("interruptOnLoss", annotation.interruptOnLoss()).flag(),
-                setting.apply("reruns", annotation.reruns()).count(),
-                catchUpWithin,
-                catchUp.catchUp(),
-                setting.apply("retries", annotation.retries()).count(),
-                retryDelay.isEmpty() ? JobSettings.DEFAULT_RETRY_DELAY : retryDelay.duration(),
+                attributes
+                        .find("interruptOnLoss", annotation.interruptOnLoss())
+                        .map(Setting::flag)
+                        .orElse(true),
+                // A late start would bypass the lambda of a task that the application has registered, so that gets no
+                // default.
+                attributes
+                        .find("reruns", annotation.reruns())
+                        .map(Setting::count)
+                        .orElse(keyed || method.isScheduled() ? JobSettings.UNSET : 0),
+                window.orElse(method.hasScheduledCron() ? DEFAULT_CATCH_UP : Duration.ZERO),
+                catchUp.map(Setting::catchUp).orElse(CatchUp.NEWEST),
+                attributes
+                        .find("retries", annotation.retries())
+                        .map(Setting::count)
+                        .orElse(JobSettings.UNSET),
+                attributes
+                        .find("retryDelay", annotation.retryDelay())
+                        .map(Setting::duration)
+                        .orElse(JobSettings.DEFAULT_RETRY_DELAY),
                 shards.count(),
-                method.isKeyed());
-    }
-
-    private Setting attribute(GuardedMethod method, String attribute, String text) {
-        return new Setting("The " + attribute + " of @SingleInstance on " + method, text).resolved(environment);
+                keyed);
     }
 }

@@ -3,6 +3,7 @@ package dev.singleinstance.internal.declaration;
 import static dev.singleinstance.internal.Text.quote;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -10,17 +11,41 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The entries under {@code lock.jobs}. Case and punctuation do not count in their keys, because an environment variable
+ * The entries under {@code lock.jobs} and {@code lock.defaults}. Case and punctuation do not count in their keys, because an environment variable
  * can spell neither a job's dashes nor its dots.
  */
 public final class JobOverrides {
 
+    private static final List<String> WITH_A_DEFAULT = List.of(
+            "ttl",
+            "max-runtime",
+            "interrupt-on-loss",
+            "reruns",
+            "retries",
+            "retry-delay",
+            "catch-up-within",
+            "catch-up");
+
     private final Map<String, String> entries;
+    private final Map<String, Setting> defaults = new HashMap<>();
     private final Map<String, String> jobByKey = new ConcurrentHashMap<>();
 
     /** The entries come in the order of their property sources, so the first match wins. */
-    public JobOverrides(Map<String, String> entries) {
+    public JobOverrides(Map<String, String> entries, Map<String, String> forAllJobs) {
         this.entries = entries;
+        forAllJobs.forEach((key, value) -> {
+            Setting setting = new Setting("Property " + quote("lock.defaults." + key), value);
+            if (WITH_A_DEFAULT.stream().map(JobOverrides::bare).noneMatch(bare(key)::equals)) {
+                throw setting.invalid(
+                        "sets no attribute that can have a default",
+                        "Use one of " + String.join(", ", WITH_A_DEFAULT) + ".");
+            }
+            defaults.putIfAbsent(bare(key), setting);
+        });
+    }
+
+    Optional<Setting> findDefault(String attribute) {
+        return Optional.ofNullable(defaults.get(bare(attribute))).filter(setting -> !setting.isEmpty());
     }
 
     Optional<Setting> find(String job, String attribute) {

@@ -91,6 +91,7 @@ public final class JobsEndpoint {
                             atLeast(1, "limit", limit, PAGE))
                     .and("now", time.now())
                     .and("instance", instance)
+                    .and("stranded", unowned.stranded())
                     .status(200);
         });
     }

@@ -1,11 +1,13 @@
 package dev.singleinstance.internal.endpoint;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.history.HistoryEntry;
 import dev.singleinstance.internal.job.record.JobRecord;
+import dev.singleinstance.internal.job.run.Doorbell;
 import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.Json;
@@ -27,6 +29,9 @@ final class UnownedRecords {
     /** How long a request waits for the scan, and then again for the records. */
     private static final long PATIENCE_MILLIS = 250;
 
+    /** An instance that has the job would have taken a due key by then. */
+    private static final Duration TIME_TO_TAKE = Duration.ofSeconds(2);
+
     private final JobEngine jobs;
     private final StoreCalls calls;
     private final Timekeeper time;
@@ -42,13 +47,8 @@ final class UnownedRecords {
 
     /** Never fails. If the scan is slow, it shows what the one before found. */
     Json addTo(Json listing) {
-        LockNames all = scan().copy()
-                .completeOnTimeout(found, PATIENCE_MILLIS, MILLISECONDS)
-                .join();
-        List<String> names = all.names().stream()
-                .filter(name -> jobs.registry().find(name).isEmpty())
-                .sorted()
-                .toList();
+        LockNames all = names();
+        List<String> names = unownedIn(all);
         List<CompletableFuture<Optional<Json>>> records =
                 names.stream().limit(MAX_SHOWN).map(this::describe).toList();
         return listing.and(
@@ -57,6 +57,38 @@ final class UnownedRecords {
                                 .flatMap(record -> record.join().stream())
                                 .toList())
                 .and("unownedTruncated", !all.complete() || names.size() > MAX_SHOWN);
+    }
+
+    /** The jobs whose keys are due, and that no instance seems to run. Never fails. */
+    List<String> stranded() {
+        List<String> names = unownedIn(names()).stream().limit(MAX_SHOWN).toList();
+        List<CompletableFuture<Boolean>> answers = names.stream()
+                .map(name -> hasStrandedKeys(name).completeOnTimeout(false, PATIENCE_MILLIS, MILLISECONDS))
+                .toList();
+        return names.stream()
+                .filter(name -> answers.get(names.indexOf(name)).join())
+                .toList();
+    }
+
+    private LockNames names() {
+        return scan().copy()
+                .completeOnTimeout(found, PATIENCE_MILLIS, MILLISECONDS)
+                .join();
+    }
+
+    private List<String> unownedIn(LockNames all) {
+        return all.names().stream()
+                .filter(name -> jobs.registry().find(name).isEmpty() && !name.equals(Doorbell.NAME))
+                .sorted()
+                .toList();
+    }
+
+    private CompletableFuture<Boolean> hasStrandedKeys(String name) {
+        return jobs.keys()
+                .isKeyed(name)
+                .thenCompose(keyed -> keyed ? jobs.keys().firstDue(name) : completedFuture(Optional.empty()))
+                .handle((due, failure) -> failure == null
+                        && due.filter(time.now().minus(TIME_TO_TAKE)::isAfter).isPresent());
     }
 
     private synchronized CompletableFuture<LockNames> scan() {
@@ -76,6 +108,9 @@ final class UnownedRecords {
                         jobs.inspect(JobId.of(name)),
                         (stored, read) ->
                                 stored.map(text -> describe(name, read.state().record())))
+                .thenCombine(
+                        hasStrandedKeys(name),
+                        (json, stranded) -> json.map(known -> stranded ? known.and("trouble", "overdue") : known))
                 .exceptionally(failure ->
                         unread(name, String.valueOf(Futures.cause(failure).getMessage())))
                 .completeOnTimeout(unread(name, "The record was not read in time"), PATIENCE_MILLIS, MILLISECONDS);

@@ -9,14 +9,18 @@ import dev.singleinstance.JobSchedule;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.aspect.JobCall;
+import dev.singleinstance.internal.declaration.JobMethods;
 import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.job.rules.JobState;
+import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.job.rules.KeyRules;
 import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.job.schedule.ScheduleParser;
 import dev.singleinstance.internal.scheduling.StoredSchedules;
 import dev.singleinstance.internal.startup.StartupChecks;
 import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.transaction.ScheduleWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -36,8 +40,19 @@ public final class JobHandles implements JobScheduler {
     private final StartupChecks checks;
     private final Timekeeper time;
     private final Duration retention;
+    private final JobMethods methods;
+    private final ScheduleWriter writer;
 
-    public JobHandles(JobEngine jobs, ManualRuns runs, StartupChecks checks, Timekeeper time, Duration retention) {
+    public JobHandles(
+            JobEngine jobs,
+            ManualRuns runs,
+            StartupChecks checks,
+            Timekeeper time,
+            Duration retention,
+            JobMethods methods,
+            ScheduleWriter writer) {
+        this.methods = methods;
+        this.writer = writer;
         this.jobs = jobs;
         this.runs = runs;
         this.checks = checks;
@@ -47,23 +62,34 @@ public final class JobHandles implements JobScheduler {
 
     @Override
     public void schedule(String job, String key, JobSchedule schedule) {
+        schedule(job, key, schedule, false);
+    }
+
+    @Override
+    public boolean scheduleIfAbsent(String job, String key, JobSchedule schedule) {
+        return schedule(job, key, schedule, true);
+    }
+
+    private boolean schedule(String job, String key, JobSchedule schedule, boolean onlyIfAbsent) {
         Instant now = time.now();
         StoredSchedules.check(schedule, now);
         if (schedule.at().filter(now.minus(retention)::isAfter).isPresent()) {
             throw new IllegalArgumentException("The schedule " + quote(schedule.toString())
                     + " is older than lock.steps.retention, so it may have run and been forgotten.");
         }
-        Futures.await(jobs.keys().schedule(keyed(job).forKey(key), schedule.toString()));
+        JobId id = methods.canonical(keyed(job).forKey(key));
+        return writer.write(new KeyChange(id, schedule.toString(), onlyIfAbsent, JobCall.runOf(id)));
     }
 
     @Override
     public boolean unschedule(String job, String key) {
-        return Futures.await(jobs.keys().unschedule(keyed(job).forKey(key)));
+        JobId id = stored(job, key);
+        return writer.write(new KeyChange(id, null, false, JobCall.runOf(id)));
     }
 
     @Override
     public Optional<JobSchedule> scheduleOf(String job, String key) {
-        JobState state = Futures.await(jobs.inspect(keyed(job).forKey(key))).state();
+        JobState state = Futures.await(jobs.inspect(stored(job, key))).state();
         return new KeyRules(state, state.record()).schedule().flatMap(ScheduleParser::ofKey);
     }
 
@@ -82,7 +108,7 @@ public final class JobHandles implements JobScheduler {
 
     @Override
     public JobHandle job(String name, String key) {
-        return new Handle(keyed(name).forKey(key));
+        return new Handle(stored(name, key));
     }
 
     @Override
@@ -95,6 +121,24 @@ public final class JobHandles implements JobScheduler {
                                 .map(job -> quote(job.name()))
                                 .toList()))
                 .id());
+    }
+
+    /** A key that was stored before its parameter got another type, or by an instance without the method, keeps its text. */
+    private JobId stored(String job, String key) {
+        JobId asGiven = keyed(job).forKey(key);
+        try {
+            JobId canonical = methods.canonical(asGiven);
+            return canonical.equals(asGiven)
+                            || Futures.await(jobs.inspect(asGiven))
+                                            .state()
+                                            .record()
+                                            .schedule()
+                                    == null
+                    ? canonical
+                    : asGiven;
+        } catch (IllegalArgumentException unfit) {
+            return asGiven;
+        }
     }
 
     private JobId keyed(String name) {

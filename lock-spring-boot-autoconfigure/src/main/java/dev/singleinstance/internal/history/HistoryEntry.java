@@ -2,8 +2,11 @@ package dev.singleinstance.internal.history;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import dev.singleinstance.internal.job.rules.MissedTicks;
 import dev.singleinstance.internal.observe.Json;
 import java.time.Duration;
@@ -44,6 +47,7 @@ public final class HistoryEntry {
     public static HistoryEntry of(RecordedRun run) {
         Instant start = run.start();
         Instant end = run.end();
+        boolean stopped = run.is(Mark.SHUTDOWN) && run.endedAs(Outcome.ABANDONED);
         return new HistoryEntry()
                 .with("id", (start == null ? 0 : start.toEpochMilli()) + "-" + run.id())
                 .with("instance", run.instance())
@@ -59,7 +63,8 @@ public final class HistoryEntry {
                                 ? null
                                 : Duration.between(start, end).toMillis())
                 .with("outcome", run.outcome())
-                .with("lossReason", run.loss())
+                .with("lossReason", stopped ? Text.word(LossReason.SHUTDOWN) : run.loss())
+                .with("handedOver", (stopped && run.is(Mark.HAND_OVER)) ? true : null)
                 .with("retryAt", run.retryAt());
     }
 
@@ -146,6 +151,8 @@ public final class HistoryEntry {
                 json.and(name, value.lines().toList());
             } else if (NUMBERS.contains(name) && value.matches("-?\\d{1,18}")) {
                 json.and(name, Long.valueOf(value));
+            } else if (name.equals("handedOver")) {
+                json.and(name, true);
             } else if (!name.equals("id")) {
                 json.and(name, value);
             }

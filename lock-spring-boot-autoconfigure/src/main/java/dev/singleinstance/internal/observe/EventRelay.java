@@ -2,11 +2,12 @@ package dev.singleinstance.internal.observe;
 
 import static dev.singleinstance.internal.Text.quote;
 
-import dev.singleinstance.JobRunDetails;
+import dev.singleinstance.JobDataLostEvent;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.run.JobListener;
+import dev.singleinstance.internal.job.run.RunDetails;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.context.ApplicationEventPublisher;
@@ -24,7 +25,12 @@ public final class EventRelay implements JobListener {
     }
 
     @Override
-    public void ended(JobRunDetails details) {
+    public void dataLost(String job) {
+        queue.execute(() -> publish(new JobDataLostEvent(job), "JobDataLostEvent", job));
+    }
+
+    @Override
+    public void ended(RunDetails details) {
         JobRunEvent event = details.event();
         queue.execute(() -> {
             publish(event, "JobRunEvent", event.job());

@@ -1,11 +1,11 @@
 package dev.singleinstance.internal.observe;
 
-import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.job.rules.MissedTicks;
 import dev.singleinstance.internal.job.run.JobListener;
 import dev.singleinstance.internal.job.run.JobStatus;
+import dev.singleinstance.internal.job.run.RunDetails;
 import dev.singleinstance.internal.store.JobId;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -21,6 +21,8 @@ import java.util.stream.Stream;
 /** The meters of each job. All exist from its declaration, so that an alert on an increase sees the first one. */
 public final class JobMeters implements JobListener {
 
+    private static final String HANDED_OVER = "handed_over";
+
     private final MeterRegistry registry;
 
     public JobMeters(MeterRegistry registry) {
@@ -29,7 +31,9 @@ public final class JobMeters implements JobListener {
 
     @Override
     public void declared(JobStatus job) {
-        Stream.of(JobRunEvent.Outcome.values()).forEach(outcome -> runs(job.name(), outcome));
+        Stream.of(JobRunEvent.Outcome.values()).forEach(outcome -> runs(job.name(), Text.word(outcome)));
+        runs(job.name(), HANDED_OVER);
+        dataLosses(job.name());
         duration(job.name());
         lateness(job.name());
         Stream.of(MissedTicks.Cause.values()).forEach(cause -> missedTicks(job.name(), cause));
@@ -56,9 +60,15 @@ public final class JobMeters implements JobListener {
     }
 
     @Override
-    public void ended(JobRunDetails details) {
+    public void dataLost(String job) {
+        dataLosses(job).increment();
+    }
+
+    @Override
+    public void ended(RunDetails details) {
         JobRunEvent event = details.event();
-        runs(event.job(), event.outcome()).increment();
+        runs(event.job(), details.handedOver() ? HANDED_OVER : Text.word(event.outcome()))
+                .increment();
         event.duration().ifPresent(duration(event.job())::record);
     }
 
@@ -82,10 +92,17 @@ public final class JobMeters implements JobListener {
                 .register(registry);
     }
 
-    private Counter runs(String job, JobRunEvent.Outcome outcome) {
+    private Counter dataLosses(String job) {
+        return Counter.builder("lock.job.data.lost")
+                .description("Times that the store has lost the job's record")
+                .tag("job", job)
+                .register(registry);
+    }
+
+    private Counter runs(String job, String outcome) {
         return Counter.builder("lock.job.runs")
                 .description("Firings, by how they ended")
-                .tags("job", job, "outcome", Text.word(outcome))
+                .tags("job", job, "outcome", outcome)
                 .register(registry);
     }
 

@@ -115,6 +115,7 @@ public final class StartupChecks
         }
         started = true;
         JobMethods declared = jobs.getObject();
+        declared.checkKeyTypes();
         for (String property : declared.unusedOverrides()) {
             log.warn(
                     "Property " + quote(property) + " has no effect: it matches no attribute of a @SingleInstance job");

@@ -4,6 +4,7 @@ import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.JobSteps;
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.JobCall;
@@ -68,6 +69,7 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
         }
         StepTick tick = call.attachment(this, StepTick.class, () -> new StepTick(run, prefix, retention, time.now()));
         tick.checkAge(time.now());
+        Futures.await(run.markSafeToRepeat());
         return perform(run, tick, step, work);
     }
 

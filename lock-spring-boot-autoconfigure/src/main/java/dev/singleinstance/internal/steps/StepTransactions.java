@@ -1,7 +1,5 @@
 package dev.singleinstance.internal.steps;
 
-import org.springframework.transaction.support.AbstractPlatformTransactionManager;
-
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRES_NEW;
 
 import java.util.Map;
@@ -17,6 +15,7 @@ import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.AbstractPlatformTransactionManager;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.ResourceTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -73,7 +72,8 @@ final class StepTransactions implements TransactionExecutionListener {
                 || (holder().isPresent()
                         && !TransactionSynchronizationManager.isSynchronizationActive()
                         && target instanceof AbstractPlatformTransactionManager own
-                        && own.getTransactionSynchronization() != AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER);
+                        && own.getTransactionSynchronization()
+                                != AbstractPlatformTransactionManager.SYNCHRONIZATION_NEVER);
         return manager.getTransaction(over ? NEW : TransactionDefinition.withDefaults());
     }
 

@@ -6,6 +6,7 @@ import dev.singleinstance.internal.aspect.GuardedCall;
 import dev.singleinstance.internal.jpa.OpenSessions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.DefaultTransactionStatus;
@@ -13,7 +14,7 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Rolls a transaction back if a lease that it depends on is lost.
+ * Writes the schedules that a transaction has changed, and rolls it back if a lease that it depends on is lost.
  *
  * <p>A listener's {@code beforeCommit} is Spring's last call before the commit, after those to every synchronization.
  * Spring answers an exception from it with a rollback, provided that it is no {@code TransactionException}.
@@ -58,11 +59,13 @@ public final class CommitCheck implements TransactionExecutionListener {
             return; // A savepoint, which commits nothing.
         }
         List<Lease> leases = neededLeases();
-        if (!leases.isEmpty()) {
+        Optional<PendingSchedules> schedules = PendingSchedules.ofThisThread();
+        if (!leases.isEmpty() || schedules.filter(pending -> !pending.isEmpty()).isPresent()) {
             leases.forEach(Lease::ensureHeld);
             flush(transaction);
-            leases.forEach(Lease::ensureHeld);
         }
+        schedules.ifPresent(pending -> pending.writeIn(transaction));
+        leases.forEach(Lease::ensureHeld);
     }
 
     private static List<Lease> neededLeases() {

@@ -18,7 +18,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.Phaser;
-import java.util.function.Consumer;
 import org.hibernate.Hibernate;
 import org.hibernate.Session;
 import org.hibernate.SessionFactory;
@@ -102,18 +101,20 @@ class OpenInViewTest {
 
     @Test
     void valuesWithoutEqualsCatchUpToo() {
-        Consumer<Account> count = account -> {
-            account.json.count++;
-            account.converted.count++;
+        shop.inTransaction(() -> entities.persist(new Shop.Tally()));
+        Runnable count = () -> {
+            Shop.Tally tally = entities.find(Shop.Tally.class, 1L);
+            tally.json.count++;
+            tally.converted.count++;
         };
         shop.request(() -> {
-            Account account = shop.account();
-            shop.meanwhile(count);
-            service.locked(() -> count.accept(account));
+            entities.find(Shop.Tally.class, 1L);
+            shop.meanwhile(account -> count.run());
+            service.locked(count);
         });
 
-        shop.stored(account ->
-                assertThat(List.of(account.json.count, account.converted.count)).containsExactly(2, 2));
+        Shop.Tally stored = entities.find(Shop.Tally.class, 1L);
+        assertThat(List.of(stored.json.count, stored.converted.count)).containsExactly(2, 2);
     }
 
     @Test

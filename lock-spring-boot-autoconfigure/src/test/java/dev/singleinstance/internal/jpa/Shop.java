@@ -66,12 +66,6 @@ final class Shop implements AutoCloseable {
         @Lob
         String terms = "long";
 
-        @JdbcTypeCode(SqlTypes.JSON)
-        Counter json = new Counter();
-
-        @Convert(converter = CounterAsNumber.class)
-        Counter converted = new Counter();
-
         @Embedded
         Address address = new Address();
 
@@ -105,6 +99,18 @@ final class Shop implements AutoCloseable {
         List<String> texts() {
             return lines.stream().map(line -> line.text).toList();
         }
+    }
+
+    @Entity(name = "tally")
+    static class Tally {
+        @Id
+        long id = 1;
+
+        @JdbcTypeCode(SqlTypes.JSON)
+        Counter json = new Counter();
+
+        @Convert(converter = CounterAsNumber.class)
+        Counter converted = new Counter();
     }
 
     /** It has no {@code equals}. */
@@ -207,8 +213,8 @@ final class Shop implements AutoCloseable {
             bean.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
             bean.setJpaPropertyMap(
                     Map.of("hibernate.hbm2ddl.auto", "create-only", "hibernate.generate_statistics", true));
-            bean.setManagedTypes(
-                    PersistenceManagedTypes.of(Account.class.getName(), Line.class.getName(), Plan.class.getName()));
+            bean.setManagedTypes(PersistenceManagedTypes.of(
+                    Account.class.getName(), Line.class.getName(), Plan.class.getName(), Tally.class.getName()));
             return bean;
         });
         context.registerBean(

@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.DAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.SingleInstance;
+import dev.singleinstance.internal.job.run.RunDetails;
 import dev.singleinstance.testing.EtcdCluster;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.Seen;
@@ -49,7 +49,7 @@ class FirstReleaseDataTest {
         public void paused() {}
 
         @EventListener
-        public void ended(JobRunDetails run) {
+        public void ended(RunDetails run) {
             seen.add(run.event().job() + " " + run.event().outcome() + " " + run.attempt());
         }
     }

@@ -103,7 +103,7 @@ final class BillingSoak {
                     "--soak.origin=" + clock.origin(),
                     "--soak.first-day=" + clock.firstDay(),
                     "--soak.without-steps=" + withoutSteps);
-            try (Fleet fleet = new Fleet(arguments, logs)) {
+            try (Fleet fleet = new Fleet(InvoicingApplication.class, arguments, logs)) {
                 BillingSoak soak = new BillingSoak(random, clock, books, redis, fleet, journal);
                 return soak.audit(soak.play(change, length));
             }

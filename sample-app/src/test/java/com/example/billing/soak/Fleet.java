@@ -1,6 +1,7 @@
 package com.example.billing.soak;
 
 import static java.util.stream.Collectors.joining;
+import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.testing.ChildProcess;
 import java.nio.file.Path;
@@ -12,20 +13,22 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Three instances of the recipe, each in a JVM of its own. */
+/** Three instances of a recipe, each in a JVM of its own. */
 final class Fleet implements AutoCloseable {
 
     static final int SIZE = 3;
 
     private final List<String> arguments;
     private final Path logs;
+    private final Class<?> application;
     private final List<Member> members;
 
-    Fleet(List<String> arguments, Path logs) {
+    Fleet(Class<?> application, List<String> arguments, Path logs) {
+        this.application = application;
         this.arguments = arguments;
         this.logs = logs;
         this.members = Stream.of('a', 'b', 'c').map(Member::new).toList();
-        members.forEach(member -> member.process.awaitOutput(InvoicingApplication.UP));
+        members.forEach(Member::awaitUp);
     }
 
     Member member(int number) {
@@ -73,7 +76,7 @@ final class Fleet implements AutoCloseable {
                 "-XX:+UseSerialGC",
                 "-cp",
                 System.getProperty("java.class.path"),
-                InvoicingApplication.class.getName(),
+                application.getName(),
                 "--lock.instance-id=" + name));
         command.addAll(arguments);
         command.addAll(List.of(more));
@@ -97,6 +100,17 @@ final class Fleet implements AutoCloseable {
         void killAndReplace() {
             process.kill();
             launch();
+        }
+
+        void stopAndReplace() {
+            process.terminate();
+            await().atMost(Duration.ofMinutes(1)).until(() -> !process.isAlive());
+            launch();
+            awaitUp();
+        }
+
+        void awaitUp() {
+            process.awaitOutput(InvoicingApplication.UP);
         }
 
         void freeze(Duration length) {

@@ -4,6 +4,7 @@ import static dev.singleinstance.internal.job.schedule.Instants.isAfter;
 import static dev.singleinstance.internal.job.schedule.Instants.millis;
 
 import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import dev.singleinstance.internal.job.schedule.ActiveTriggers;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * What the fleet remembers of a job, a key or a shard. It holds only what is stored.
  *
  * @param revision makes each write differ, so that no late one can match again
+ * @param created when a job's record was first checked, which tells it from one that has taken its place
  * @param newestTicks by trigger, the newest tick that has started
  * @param localTime the newest local time that a fixed cron without a zone has started or listed
  * @param waitingTicks by trigger
@@ -37,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record JobRecord(
         long revision,
+        @Nullable Instant created,
         Map<String, Instant> newestTicks,
         @Nullable LocalDateTime localTime,
         Map<String, WaitingTick> waitingTicks,
@@ -122,7 +126,8 @@ public record JobRecord(
 
     /** Ends the newest run. */
     public JobRecord ended(RecordedRun run, Instant now) {
-        RecordedRun ended = runs.get(0).evicted() ? run.asEndedByOperator() : run;
+        RecordedRun ended = (runs.get(0).evicted() ? run.asEndedByOperator() : run)
+                .with(runs.get(0).marks());
         return withNewest(ended).with(next -> {
             next.lastEnd = run.isDirect() ? lastEnd : millis(now);
             next.lastSuccess = ended.endedAs(Outcome.SUCCEEDED) ? ended.end() : lastSuccess;
@@ -136,7 +141,7 @@ public record JobRecord(
 
     /** Marks the newest run as force-released by an operator, so that it is not mistaken for abandoned and rerun. */
     public JobRecord evicted(Instant now) {
-        return withNewest(runs.get(0).asEvicted()).with(next -> next.since = millis(now));
+        return withNewest(runs.get(0).with(Set.of(Mark.EVICTED))).with(next -> next.since = millis(now));
     }
 
     public JobRecord paused(boolean pause, Instant now) {
@@ -185,7 +190,18 @@ public record JobRecord(
             next.since = null;
             next.backlog = null;
             next.paused = false;
+            // A later schedule starts afresh.
+            next.newestTicks = Map.of();
+            next.missedUpTo = null;
+            next.runs = running().stream().toList();
         });
+    }
+
+    /** Adds the marks to that run, if the record has it. */
+    public JobRecord marked(RecordedRun run, Set<Mark> marks) {
+        return with(next -> next.runs = runs.stream()
+                .map(other -> other.isSameAs(run) ? other.with(marks) : other)
+                .toList());
     }
 
     private JobRecord withNewest(RecordedRun run) {

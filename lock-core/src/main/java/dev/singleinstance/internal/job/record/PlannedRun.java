@@ -6,6 +6,7 @@ import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,8 @@ public record PlannedRun(
         DUE,
         CATCH_UP,
         RERUN,
-        RETRY
+        RETRY,
+        HAND_OVER
     }
 
     public PlannedRun(Trigger trigger, @Nullable Instant tick, Cause cause) {
@@ -50,13 +52,14 @@ public record PlannedRun(
 
     public RecordedRun.Earlier earlier() {
         if (repeats == null) {
-            return new RecordedRun.Earlier(0, 0, "", null);
+            return new RecordedRun.Earlier(0, 0, 0, "", null);
         }
-        int retry = cause == Cause.RETRY ? 1 : 0;
+
         RecordedRun.Earlier before = repeats.earlier();
         return new RecordedRun.Earlier(
-                before.reruns() + 1 - retry,
-                before.retries() + retry,
+                before.reruns() + (cause == Cause.RERUN ? 1 : 0),
+                before.retries() + (cause == Cause.RETRY ? 1 : 0),
+                before.handOvers() + (cause == Cause.HAND_OVER ? 1 : 0),
                 before.firstId().isEmpty() ? repeats.id() : before.firstId(),
                 repeats.firstStart());
     }
@@ -77,7 +80,7 @@ public record PlannedRun(
                 null,
                 "",
                 null,
-                false,
+                Set.of(),
                 "");
     }
 }

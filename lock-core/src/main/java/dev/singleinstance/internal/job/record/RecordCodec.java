@@ -1,10 +1,15 @@
 package dev.singleinstance.internal.job.record;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
+import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.job.record.JobRecord.WaitingTick;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -25,6 +30,7 @@ public final class RecordCodec {
         }
         RecordDraft record = new RecordDraft();
         record.revision = header.number("rev");
+        record.created = header.instant("created");
         record.lastSuccess = header.instant("success");
         record.lastEnd = header.instant("ended");
         record.paused = header.text("paused").equals("true");
@@ -84,6 +90,7 @@ public final class RecordCodec {
                 .put("since", record.since)
                 .put("missed", record.missedUpTo)
                 .put("app", record.application)
+                .put("created", record.created)
                 .put("requests", String.join(",", record.requests))
                 .put("keyed", record.keyed)
                 .put("failing", record.failing);
@@ -114,19 +121,23 @@ public final class RecordCodec {
                 date.isEmpty() ? null : LocalDate.parse(date),
                 run.text("cause"),
                 new RecordedRun.Earlier(
-                        run.number("rerun"), run.number("retry"), run.text("first"), run.instant("firstStart")),
+                        run.number("rerun"),
+                        run.number("retry"),
+                        run.number("handOvers"),
+                        run.text("first"),
+                        run.instant("firstStart")),
                 run.text("by"),
                 run.instant("start"),
                 run.text("outcome"),
                 run.instant("end"),
                 run.text("loss"),
                 run.instant("retryAt"),
-                run.text("evicted").equals("true"),
+                marksIn(run),
                 run.toString());
     }
 
     private static String encode(RecordedRun run) {
-        return new Fields()
+        Fields fields = new Fields()
                 .put("id", run.id())
                 .put("trigger", run.trigger())
                 .put("tick", run.tick())
@@ -134,6 +145,7 @@ public final class RecordCodec {
                 .put("cause", run.cause())
                 .put("rerun", run.rerun())
                 .put("retry", run.earlier().retries())
+                .put("handOvers", run.earlier().handOvers())
                 .put("first", run.earlier().firstId())
                 .put("firstStart", run.earlier().firstStart())
                 .put("by", run.instance())
@@ -141,9 +153,14 @@ public final class RecordCodec {
                 .put("outcome", run.outcome())
                 .put("end", run.end())
                 .put("loss", run.loss())
-                .put("retryAt", run.retryAt())
-                .put("evicted", run.evicted())
-                .putUnknown(run.unknown())
-                .toString();
+                .put("retryAt", run.retryAt());
+        Stream.of(Mark.values()).filter(run::is).forEach(mark -> fields.put(Text.word(mark), true));
+        return fields.putUnknown(run.unknown()).toString();
+    }
+
+    private static Set<Mark> marksIn(Fields run) {
+        return Stream.of(Mark.values())
+                .filter(mark -> run.text(Text.word(mark)).equals("true"))
+                .collect(toUnmodifiableSet());
     }
 }

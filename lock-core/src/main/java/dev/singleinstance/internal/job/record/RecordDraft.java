@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A {@link JobRecord} that is being made or changed. That record explains the fields. */
 public final class RecordDraft {
     public long revision;
+    public @Nullable Instant created;
     public Map<String, Instant> newestTicks = Map.of();
     public @Nullable LocalDateTime localTime;
     public Map<String, JobRecord.WaitingTick> waitingTicks = Map.of();
@@ -33,6 +34,7 @@ public final class RecordDraft {
 
     RecordDraft(JobRecord record) {
         revision = record.revision();
+        created = record.created();
         newestTicks = record.newestTicks();
         localTime = record.localTime();
         waitingTicks = record.waitingTicks();
@@ -67,6 +69,7 @@ public final class RecordDraft {
     JobRecord finish() {
         return new JobRecord(
                 revision,
+                created,
                 Map.copyOf(newestTicks),
                 localTime,
                 Map.copyOf(waitingTicks),

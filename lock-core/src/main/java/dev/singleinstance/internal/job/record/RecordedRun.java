@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.job.record;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
 import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Text;
@@ -8,6 +10,8 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * @param end absent while it runs, and if its holder never said
  * @param loss the {@link LossReason} of a lost run, in lower case
  * @param retryAt when a run that failed is to be retried
- * @param evicted whether an operator has taken its lock away
  * @param unknown the fields that this release does not know, as they are stored
  */
 public record RecordedRun(
@@ -35,27 +38,45 @@ public record RecordedRun(
         @Nullable Instant end,
         String loss,
         @Nullable Instant retryAt,
-        boolean evicted,
+        Set<Mark> marks,
         String unknown) {
 
     static final String RUNNING = "running";
+
+    /** What else the record says of a run. Each is stored as a field of its own. */
+    public enum Mark {
+        /** An operator has taken its lock away. */
+        EVICTED,
+        /** It is safe to repeat, so it gets the default reruns. */
+        SAFE,
+        /** It is of a {@code once} schedule, so it gets the default retries. */
+        ONE_OFF,
+        /** Its instance has stopped it to shut down. */
+        SHUTDOWN,
+        /** And has left its tick to another instance. */
+        HAND_OVER,
+        /** Somebody else has changed or removed its key's schedule, so its tick is not started again. */
+        CALLED_OFF
+    }
 
     /**
      * The attempts before a run.
      *
      * @param reruns how many were cut off
      * @param retries how many failed
+     * @param handOvers how many were handed over at a shutdown
      * @param firstId the id of the first, or empty if there is none
      * @param firstStart when the first began, if the record says
      */
     public record Earlier(
             long reruns,
             long retries,
+            long handOvers,
             String firstId,
             @Nullable Instant firstStart) {
 
         public int attempt() {
-            return (int) (1 + reruns + retries);
+            return (int) (1 + reruns + retries + handOvers);
         }
     }
 
@@ -83,7 +104,7 @@ public record RecordedRun(
 
     /** Whether it lost its lock before it was done, and not because an operator or its {@code maxRuntime} stopped it. */
     public boolean wasCutOff() {
-        return !evicted
+        return !evicted()
                 && (endedAs(Outcome.ABANDONED)
                         || loss.equals(Text.word(LossReason.EXPIRED))
                         || loss.equals(Text.word(LossReason.REVOKED)));
@@ -120,7 +141,7 @@ public record RecordedRun(
                 at,
                 why.map(Text::word).orElse(""),
                 retry,
-                evicted,
+                marks,
                 unknown);
     }
 
@@ -139,18 +160,34 @@ public record RecordedRun(
                 other.end,
                 other.loss,
                 other.retryAt,
-                evicted,
+                marks,
                 unknown);
     }
 
-    RecordedRun asEvicted() {
+    public RecordedRun with(Set<Mark> more) {
+        Set<Mark> all = Stream.concat(marks.stream(), more.stream()).collect(toUnmodifiableSet());
+        // Earlier releases know no call-off, but retry nothing without a time.
+        Instant retry = all.contains(Mark.CALLED_OFF) ? null : retryAt;
         return new RecordedRun(
-                id, trigger, tick, date, cause, earlier, instance, start, outcome, end, loss, retryAt, true, unknown);
+                id, trigger, tick, date, cause, earlier, instance, start, outcome, end, loss, retry, all, unknown);
+    }
+
+    public boolean is(Mark mark) {
+        return marks.contains(mark);
+    }
+
+    public boolean evicted() {
+        return is(Mark.EVICTED);
+    }
+
+    /** Whether it has ended in a way that says how its job is doing. */
+    public boolean isVerdict() {
+        return !isRunning() && (endedAs(Outcome.SUCCEEDED) || !(is(Mark.HAND_OVER) || is(Mark.CALLED_OFF)));
     }
 
     /** A run whose lock was force-released is lost, also if it ended before a renewal could tell it so. */
     public RecordedRun asEndedByOperator() {
         return (endedAs(Outcome.LOST) ? this : ended(Outcome.LOST, end, Optional.of(LossReason.REVOKED), null))
-                .asEvicted();
+                .with(Set.of(Mark.EVICTED));
     }
 }

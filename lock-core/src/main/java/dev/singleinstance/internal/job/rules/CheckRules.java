@@ -79,6 +79,7 @@ record CheckRules(JobState state, JobRecord record, Lock lock) {
             next = record.scheduled(state.triggers(), state.now());
         }
         return next.with(draft -> {
+            draft.created = requireNonNullElse(draft.created, millis(state.now()));
             draft.keyed |= state.settings().keyed();
             draft.application = draft.application.isEmpty() ? state.fleet().application() : draft.application;
         });

@@ -83,7 +83,7 @@ public record Diagnosis(JobState state, Optional<Instant> due) {
     public boolean isOwedRerun() {
         return state.owed()
                 .repeat()
-                .filter(planned -> planned.cause() == PlannedRun.Cause.RERUN)
+                .filter(planned -> planned.cause() != PlannedRun.Cause.RETRY)
                 .isPresent();
     }
 
@@ -109,6 +109,6 @@ public record Diagnosis(JobState state, Optional<Instant> due) {
     }
 
     private Stream<RecordedRun> ended() {
-        return state.record().runs().stream().filter(run -> !run.isRunning());
+        return state.record().runs().stream().filter(RecordedRun::isVerdict);
     }
 }

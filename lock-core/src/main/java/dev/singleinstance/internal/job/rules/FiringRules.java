@@ -8,6 +8,7 @@ import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.JobRecord.WaitingTick;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import dev.singleinstance.internal.job.rules.Decision.Dispatch;
 import dev.singleinstance.internal.job.rules.Decision.LookAgainIn;
 import dev.singleinstance.internal.job.rules.Decision.ProbeLock;
@@ -33,7 +34,7 @@ record FiringRules(JobState state, JobRecord record, Prompt.Call call, Lock lock
         if (objection.isPresent()) {
             return new Skip(objection.get());
         }
-        if (state.waitsForShards() && !call.planned().isDirect()) {
+        if (isBehindAnEarlierTick()) {
             return new Skip(Outcome.SKIPPED_BUSY);
         }
         if (lock != Lock.BUSY) {
@@ -74,12 +75,12 @@ record FiringRules(JobState state, JobRecord record, Prompt.Call call, Lock lock
         }
         String key = planned.trigger().key();
         if (call.waited().compareTo(Rules.patience(state)) >= 0
-                && !(inRecord && (lock == Lock.UNKNOWN || lock == Lock.FREE))) {
+                && !(inRecord && !isBehindAnEarlierTick() && (lock == Lock.UNKNOWN || lock == Lock.FREE))) {
             return inRecord && isHeldByApplication()
                     ? new Write(record.with(next -> next.setWaitingTick(key, null)))
                     : new Skip(Outcome.SKIPPED_BUSY);
         }
-        boolean blocked = state.waitsForShards()
+        boolean blocked = isBehindAnEarlierTick()
                 || lock == Lock.BUSY
                 || (lock != Lock.FREE && record.running().isPresent());
         if (blocked
@@ -90,7 +91,7 @@ record FiringRules(JobState state, JobRecord record, Prompt.Call call, Lock lock
                     requireNonNull(tick), inTheWay.map(RecordedRun::id).orElse(""));
             return new Write(record.with(next -> next.setWaitingTick(key, waiting)));
         }
-        if (state.waitsForShards()) {
+        if (isBehindAnEarlierTick()) {
             return new LookAgainIn(Rules.pauseAfter(call.waited()));
         }
         return switch (lock) {
@@ -124,8 +125,11 @@ record FiringRules(JobState state, JobRecord record, Prompt.Call call, Lock lock
             // The newest run is this firing's own. Either the reply to its write was lost and the method never began,
             // or the method threw and an outer aspect is retrying it. It may go on, unless that run was stopped or
             // succeeded.
-            return takenUnless(
-                    !isCalledOff() && !own.evicted() && !own.endedAs(Outcome.SUCCEEDED) && !own.endedAs(Outcome.LOST));
+            return takenUnless(!isCalledOff()
+                    && !own.evicted()
+                    && !own.is(Mark.CALLED_OFF)
+                    && !own.endedAs(Outcome.SUCCEEDED)
+                    && !own.endedAs(Outcome.LOST));
         }
         if (!call.request().mayStart(call.runId(), record, state.now())
                 || state.calendar().isTakenElsewhere(planned)) {
@@ -151,6 +155,14 @@ record FiringRules(JobState state, JobRecord record, Prompt.Call call, Lock lock
         return call.satOut() < FIRINGS_TO_SIT_OUT || (state.settings().keepsBacklog() && planned.isCron())
                 ? Optional.of(Outcome.SKIPPED_CLOCK)
                 : Optional.empty();
+    }
+
+    /** Whether that tick still has shards at work, or has been handed over. */
+    private boolean isBehindAnEarlierTick() {
+        return !call.planned().isDirect()
+                && (state.waitsForShards()
+                        || (call.planned().repeats() == null
+                                && state.owed().handOver().isPresent()));
     }
 
     /** With a backlog, a tick starts only when those before it have succeeded or have used up their attempts. */

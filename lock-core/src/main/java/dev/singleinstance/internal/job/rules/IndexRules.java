@@ -3,6 +3,7 @@ package dev.singleinstance.internal.job.rules;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Optional;
@@ -30,8 +31,10 @@ public sealed interface IndexRules permits KeyRules, ShardRules {
     default Optional<Instant> due() {
         JobState state = state();
         if (state.record().running().isPresent()) {
-            // If its holder dies, the lock cannot expire any sooner than this.
-            return state.record().running().map(RecordedRun::start).map(start -> start.plus(state.ttl()));
+            RecordedRun run = state.record().running().get();
+            // If its holder dies, the lock cannot expire sooner than in a ttl. At a shutdown it is free any moment.
+            return Optional.ofNullable(run.start())
+                    .map(start -> run.is(Mark.SHUTDOWN) ? start : start.plus(state.ttl()));
         }
         if (state.record().paused()) {
             return Optional.empty();

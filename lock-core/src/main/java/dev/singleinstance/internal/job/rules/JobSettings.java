@@ -1,12 +1,13 @@
 package dev.singleinstance.internal.job.rules;
 
-import java.util.Optional;
-
 import dev.singleinstance.CatchUp;
 import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 
 /** A job's annotation after placeholders and overrides. The request's name is the job's; a zero window is no catch-up. */
 public record JobSettings(
@@ -22,6 +23,12 @@ public record JobSettings(
 
     public static final Duration DEFAULT_RETRY_DELAY = Duration.ofSeconds(10);
     public static final int MAX_SHARDS = 1024;
+
+    /** For {@code reruns} and {@code retries}, which then depend on the run. */
+    public static final int UNSET = Integer.MIN_VALUE;
+
+    private static final int RERUNS_IF_SAFE = 3;
+    private static final int RETRIES_OF_A_ONE_OFF = 10;
 
     private static final Duration HOUR = Duration.ofHours(1);
     private static final Duration CENTURY = Duration.ofDays(36_525);
@@ -58,6 +65,14 @@ public record JobSettings(
         return shard >= 0 && shard < MAX_SHARDS ? Optional.of((int) shard) : Optional.empty();
     }
 
+    public int rerunsOf(RecordedRun run) {
+        return reruns != UNSET ? reruns : run.is(Mark.SAFE) ? RERUNS_IF_SAFE : 0;
+    }
+
+    int retriesOf(RecordedRun run) {
+        return retries != UNSET ? retries : run.is(Mark.ONE_OFF) ? RETRIES_OF_A_ONE_OFF : 0;
+    }
+
     /** How old a tick may be when it is run by hand. The markers of its steps are kept for at least so long. */
     public Duration oldestTickByHand(Duration retention) {
         return Collections.max(List.of(retention, catchUpWithin));
@@ -66,12 +81,13 @@ public record JobSettings(
     /** How long a tick waits in all if it needs every retry, or a century if that is less. */
     public Duration allRetryDelays() {
         Duration sum = Duration.ZERO;
-        int growing = Math.min(retries, DOUBLINGS);
+        int most = retries != UNSET ? retries : keyed ? RETRIES_OF_A_ONE_OFF : 0;
+        int growing = Math.min(most, DOUBLINGS);
         for (int earlier = 0; earlier < growing; earlier++) {
             sum = sum.plus(retryDelayAfter(earlier));
         }
         return Collections.min(
-                List.of(CENTURY, sum.plus(retryDelayAfter(growing).multipliedBy(retries - growing))));
+                List.of(CENTURY, sum.plus(retryDelayAfter(growing).multipliedBy(most - growing))));
     }
 
     /** The delay doubles with each earlier retry, until it reaches an hour. */

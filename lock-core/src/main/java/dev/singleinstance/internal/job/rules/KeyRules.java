@@ -16,7 +16,7 @@ import java.util.Optional;
 
 /** The rules on one key: which tick of its stored schedule is due, and how long its record is needed. */
 public record KeyRules(JobState state, JobRecord record) implements IndexRules {
-    private static final String ONCE = "once ";
+    static final String ONCE = "once ";
 
     @Override
     public Optional<PlannedRun> tick() {

@@ -5,6 +5,8 @@ import static dev.singleinstance.internal.job.schedule.Instants.millis;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.PlannedRun.Cause;
+import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
@@ -17,10 +19,14 @@ import org.jspecify.annotations.Nullable;
 /** Which runs a record says are owed: ticks that were missed or had to wait, retries and reruns. */
 public record OwedRuns(JobState state, JobRecord record, JobSettings settings) {
 
-    /** The run that must be started next. A newer tick overtakes a retry or a rerun, unless there is a backlog. */
+    /** The run that must be started next. A newer tick overtakes a retry or a rerun, unless there is a backlog.
+     * It never overtakes a hand-over. */
     Optional<PlannedRun> next() {
         if (state.isPaused() || state.waitsForShards()) {
             return Optional.empty();
+        }
+        if (handOver().isPresent()) {
+            return handOver();
         }
         if (!settings.keepsBacklog()) {
             return (state.id().isJob() ? missedTick().or(this::waitingTick) : tickOfMember()).or(this::dueRepeat);
@@ -45,10 +51,9 @@ public record OwedRuns(JobState state, JobRecord record, JobSettings settings) {
     }
 
     /** When to retry a run that has just failed, if at all. */
-    public @Nullable Instant retryAt(PlannedRun failed) {
+    public @Nullable Instant retryAt(RecordedRun failed) {
         long retries = failed.earlier().retries();
-
-        return failed.trigger().repeats() && retries < settings.retries()
+        return Trigger.ofKey(failed.trigger()).repeats() && retries < settings.retriesOf(failed)
                 ? millis(state.now().plus(settings.retryDelayAfter(retries)))
                 : null;
     }
@@ -59,18 +64,32 @@ public record OwedRuns(JobState state, JobRecord record, JobSettings settings) {
                 .isPresent();
     }
 
-    /** The rerun or the retry that the last scheduled run is owed, now or later. */
+    public boolean willRepeat(RecordedRun run) {
+        return repeat().map(PlannedRun::repeats).filter(run::isSameAs).isPresent();
+    }
+
+    /** The rerun, retry or hand-over that the last scheduled run is owed, now or later. */
     Optional<PlannedRun> repeat() {
-        boolean retry = record.nextRetry().isPresent();
         return record.lastScheduled()
-                .filter(run -> !state.id().isJob() || record.shards() == null)
-                .filter(run -> retry
-                        ? run.earlier().retries() < settings.retries()
-                        : run.wasCutOff() && run.rerun() < settings.reruns())
-                .flatMap(run -> state.triggers()
-                        .find(run.trigger())
-                        .map(active ->
-                                new PlannedRun(active.trigger(), run.tick(), retry ? Cause.RETRY : Cause.RERUN, run)));
+                .filter(run -> !run.is(Mark.CALLED_OFF) && (!state.id().isJob() || record.shards() == null))
+                .flatMap(run -> causeToRepeat(run)
+                        .flatMap(cause -> state.triggers()
+                                .find(run.trigger())
+                                .map(active -> new PlannedRun(active.trigger(), run.tick(), cause, run))));
+    }
+
+    Optional<PlannedRun> handOver() {
+        return repeat().filter(planned -> planned.cause() == Cause.HAND_OVER);
+    }
+
+    private Optional<Cause> causeToRepeat(RecordedRun run) {
+        if (record.nextRetry().isPresent()) {
+            return run.earlier().retries() < settings.retriesOf(run) ? Optional.of(Cause.RETRY) : Optional.empty();
+        }
+        boolean handedOver = run.is(Mark.HAND_OVER);
+        return run.wasCutOff() && (handedOver ? 0 : run.rerun()) < settings.rerunsOf(run)
+                ? Optional.of(handedOver ? Cause.HAND_OVER : Cause.RERUN)
+                : Optional.empty();
     }
 
     Optional<Instant> repeatAt() {
@@ -103,7 +122,7 @@ public record OwedRuns(JobState state, JobRecord record, JobSettings settings) {
                 .map(tick -> new PlannedRun(Trigger.CRON, tick, state.id().isJob() ? Cause.CATCH_UP : Cause.DUE));
     }
 
-    private Optional<PlannedRun> missedTick() {
+    Optional<PlannedRun> missedTick() {
         if (settings.catchUpWithin().isZero() || record.since() == null || !state.isOwnSchedule(record.schedule())) {
             return Optional.empty();
         }

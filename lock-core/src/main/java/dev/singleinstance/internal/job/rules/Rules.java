@@ -46,7 +46,7 @@ public final class Rules {
     /** A retry must start on time even if the instance that failed has died, so peers look that often. */
     public static Duration timeBetweenChecks(JobState state) {
         JobSettings settings = state.settings();
-        return settings.retries() == 0
+        return settings.retries() <= 0
                 ? state.ttl()
                 : Collections.min(List.of(state.ttl(), Collections.max(List.of(settings.retryDelay(), SECOND))));
     }

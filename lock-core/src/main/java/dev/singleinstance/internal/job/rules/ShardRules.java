@@ -98,9 +98,9 @@ record ShardRules(JobState state) implements IndexRules {
 
     private static JobRecord summedUp(JobState job, ShardedTick tick, List<JobState> shards) {
         boolean atWork = shards.stream()
-                .map(JobState::record)
-                .anyMatch(shard -> requireNonNull(shard.shards()).pending()
-                        || shard.running().isPresent());
+                .anyMatch(shard -> requireNonNull(shard.record().shards()).pending()
+                        || shard.record().running().isPresent()
+                        || shard.owed().handOver().isPresent());
         boolean repeats =
                 shards.stream().anyMatch(shard -> shard.owed().repeat().isPresent());
         if (atWork || (repeats && job.settings().keepsBacklog())) {

@@ -7,11 +7,14 @@ import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.JobRecord.WaitingTick;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.job.record.ShardedTick;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** How the start of a run changes the record, and how a start is taken back. */
@@ -31,8 +34,12 @@ public final class StartRules {
         Instant start = shards == 1
                 ? state.now()
                 : later(state.now(), record.newest().map(RecordedRun::start).orElse(null));
-        RecordedRun run =
-                planned.started(call.runId(), state.calendar().dateOf(planned).orElse(null), call.instance(), start);
+        RecordedRun run = planned.started(
+                        call.runId(), state.calendar().dateOf(planned).orElse(null), call.instance(), start)
+                .with(marksOf(state, planned));
+        if (planned.cause() == PlannedRun.Cause.HAND_OVER && state.id().isJob()) {
+            record = withMissedTickWaiting(state);
+        }
         if (state.id().isJob()) {
             record = record.scheduled(state.triggers(), state.now());
             String application = state.fleet().application();
@@ -60,6 +67,12 @@ public final class StartRules {
         String trigger = planned.trigger().key();
         return request.withdrawnFrom(record, run.id()).with(next -> {
             next.runs = record.runs().subList(1, record.runs().size());
+            if (run.is(Mark.CALLED_OFF)) {
+                // The attempt before it must not be repeated either.
+                next.runs = next.runs.stream()
+                        .map(other -> other.isDirect() ? other : other.with(Set.of(Mark.CALLED_OFF)))
+                        .toList();
+            }
             if (planned.isDirect() || planned.repeats() != null) {
                 return;
             }
@@ -81,6 +94,32 @@ public final class StartRules {
                 }
             }
         });
+    }
+
+    private static Set<Mark> marksOf(JobState state, PlannedRun planned) {
+        RecordedRun before = planned.repeats();
+        boolean oneOff = before != null
+                ? before.is(Mark.ONE_OFF)
+                : state.id().isKey()
+                        && new KeyRules(state, state.record())
+                                .once()
+                                .filter(at -> at.equals(planned.tick()))
+                                .isPresent();
+        boolean safe = state.settings().retries() > 0 || (before != null && before.is(Mark.SAFE));
+        return planned.isDirect()
+                ? Set.of()
+                : oneOff ? Set.of(Mark.SAFE, Mark.ONE_OFF) : safe ? Set.of(Mark.SAFE) : Set.of();
+    }
+
+    /** A tick that fell into the restart must not pass for one that overlapped the run which now goes on. */
+    private static JobRecord withMissedTickWaiting(JobState state) {
+        return state.owed()
+                .missedTick()
+                .filter(missed -> !state.settings().keepsBacklog())
+                .map(missed -> state.record()
+                        .with(next -> next.setWaitingTick(
+                                Trigger.CRON.key(), new WaitingTick(requireNonNull(missed.tick()), ""))))
+                .orElse(state.record());
     }
 
     private static JobRecord withTick(JobRecord record, Prompt.Call call) {

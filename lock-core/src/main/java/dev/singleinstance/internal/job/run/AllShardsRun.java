@@ -32,7 +32,7 @@ final class AllShardsRun implements SharedRun {
 
     CompletableFuture<?> callAll() {
         return CompletableFuture.allOf(Stream.generate(this::callNext)
-                        .limit(Math.min(count, records.fleet.workers()))
+                        .limit(Math.min(count, Math.max(1, records.fleet.workers())))
                         .toArray(CompletableFuture<?>[]::new))
                 .thenCompose(done -> run.leave(run.firing(), firstFailure.get()));
     }

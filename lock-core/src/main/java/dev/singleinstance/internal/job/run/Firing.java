@@ -8,6 +8,8 @@ import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.JobId;
 import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -87,6 +89,17 @@ public final class Firing {
 
     public int shards() {
         return Optional.ofNullable(shard).map(Shard::count).orElse(1);
+    }
+
+    /** What tells its run from others, for logs and traces. */
+    public Map<String, String> labels(JobId job) {
+        Map<String, String> labels = new LinkedHashMap<>();
+        labels.put("job", job.job());
+        job.key().ifPresent(key -> labels.put("jobKey", key));
+        Optional.ofNullable(shard).ifPresent(own -> labels.put("jobShard", Integer.toString(own.number())));
+        tick().ifPresent(tick -> labels.put("jobTick", tick.toString()));
+        labels.put("jobAttempt", Integer.toString(attempt()));
+        return labels;
     }
 
     public boolean isByOperator() {

@@ -21,6 +21,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -41,18 +42,21 @@ public final class JobEngine {
     final RecordAccess records;
     final JobTimer timer;
     final WorkerPool workers;
- final UnbegunStarts unbegunStarts;
+    final UnbegunStarts unbegunStarts;
+    final Doorbell doorbell;
     private final LeaseManager leases;
+    private final AtomicBoolean listens = new AtomicBoolean();
 
     public JobEngine(LeaseManager leases, StoreCalls calls, Timekeeper time, FleetSettings fleet) {
         this.leases = leases;
+        this.doorbell = new Doorbell(calls);
         this.timer = new JobTimer(this, time);
         // Long enough for all triggers of a bean to arrive, so that the record does not get half of a schedule.
         JobRegistry registry = new JobRegistry(job -> timer.checkIn(Duration.ofMillis(200), job.id()), time);
         Reporter reporter = new Reporter(leases.instance(), registry.listeners(), time);
         this.records = new RecordAccess(calls, time, fleet, registry, reporter, this::expect);
         this.workers = new WorkerPool(this);
- this.unbegunStarts = new UnbegunStarts(records, active);
+        this.unbegunStarts = new UnbegunStarts(records, active);
     }
 
     public KeySchedules keys() {
@@ -154,7 +158,14 @@ public final class JobEngine {
 
     /** To be called once Spring has scheduled the jobs, so that their triggers are known. */
     public void startRecovery() {
-        timer.start(registry().all());
+        timer.checkAll();
+        if (!listens.getAndSet(true)) {
+            records.time.everySecond(() -> {
+                if (active.takesTicks() && registry().hasJobs()) {
+                    doorbell.listen(timer::checkAll);
+                }
+            });
+        }
     }
 
     public void open() {
@@ -219,7 +230,7 @@ public final class JobEngine {
         return Futures.await(records.calls.holder(name, digest))
                 .map(LockState.Holder::scope)
                 .flatMap(scope -> JobSettings.shardOf(scope.from(), scope.to()))
-.map(shard -> JobId.shard(name, shard))
+                .map(shard -> JobId.shard(name, shard))
                 .orElse(JobId.parse(name));
     }
 }

@@ -1,6 +1,5 @@
 package dev.singleinstance.internal.job.run;
 
-import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.rules.MissedTicks;
 import dev.singleinstance.internal.store.JobId;
@@ -15,7 +14,10 @@ public interface JobListener {
     /** For cron ticks only, since no other trigger names the instant at which a run should start. */
     default void started(String job, Duration lateness) {}
 
-    default void ended(JobRunDetails details) {}
+    default void ended(RunDetails details) {}
+
+    /** The store no longer has a record that this instance had seen. */
+    default void dataLost(String job) {}
 
     /** For each run that ends on this instance or is found abandoned by it. The trace id is empty if it is unknown. */
     default void recorded(JobId id, RecordedRun run, @Nullable Throwable failure, String traceId) {}

@@ -70,6 +70,10 @@ public final class JobRegistry {
         return status != null ? status : new JobStatus(jobOf(id));
     }
 
+    boolean hasJobs() {
+        return !byName.isEmpty();
+    }
+
     /** By name. */
     public List<Job> all() {
         return List.copyOf(byName.values());

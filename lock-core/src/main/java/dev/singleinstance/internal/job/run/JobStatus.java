@@ -8,6 +8,7 @@ import dev.singleinstance.internal.job.rules.Diagnosis;
 import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,6 +29,9 @@ public final class JobStatus {
 
     volatile boolean hasDamagedShard;
     final Set<Run> hung = ConcurrentHashMap.newKeySet(1);
+
+    private @Nullable Instant created;
+    private @Nullable Long createdSeenAt;
 
     JobStatus(Job job) {
         this.job = job;
@@ -82,6 +86,17 @@ public final class JobStatus {
     /** Writing each key's success to the job's own record would make that a bottleneck, so each instance keeps the newest. */
     synchronized void sawKey(JobRecord record) {
         lastSuccess = later(requireNonNullElse(record.lastSuccess(), Instant.EPOCH), lastSuccess);
+    }
+
+    /** True once for each record that has taken the place of one that this instance had seen. An older read tells nothing. */
+    synchronized boolean isReplaced(@Nullable Instant recordCreated, long readAt, long now) {
+        if (Objects.equals(recordCreated, created) || (createdSeenAt != null && readAt - createdSeenAt < 0)) {
+            return false;
+        }
+        boolean replaced = created != null;
+        created = recordCreated;
+        createdSeenAt = now;
+        return replaced;
     }
 
     void sawUnreadable() {

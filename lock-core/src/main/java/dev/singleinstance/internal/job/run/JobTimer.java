@@ -56,11 +56,11 @@ final class JobTimer {
         this.alarm = new Alarm(time, queue, this::round);
     }
 
-    /** Before this, only firings that wait are looked after. */
-    void start(List<Job> jobs) {
+    /** Checks every job now. Before the first call, only firings that wait are looked after. */
+    void checkAll() {
         queue.execute(() -> {
             started = true;
-            jobs.forEach(job -> agendaOf(job.id()).checkAt = now());
+            engine.registry().all().forEach(job -> agendaOf(job.id()).checkAt = now());
             round();
         });
     }

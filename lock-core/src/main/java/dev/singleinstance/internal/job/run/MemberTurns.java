@@ -1,7 +1,5 @@
 package dev.singleinstance.internal.job.run;
 
-import dev.singleinstance.internal.job.rules.JobState;
-
 import static dev.singleinstance.internal.Text.quote;
 import static dev.singleinstance.internal.job.schedule.Instants.millis;
 import static java.util.Objects.requireNonNull;
@@ -13,6 +11,7 @@ import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.rules.Decision;
 import dev.singleinstance.internal.job.rules.IndexRules;
+import dev.singleinstance.internal.job.rules.JobState;
 import dev.singleinstance.internal.job.rules.Prompt;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.MemberStore;
@@ -67,7 +66,8 @@ final class MemberTurns {
     }
 
     boolean isHungHere(JobId id) {
-        return records.registry.statusOf(id).hung.stream().anyMatch(run -> run.id().equals(id));
+        return records.registry.statusOf(id).hung.stream()
+                .anyMatch(run -> run.id().equals(id));
     }
 
     private CompletableFuture<Boolean> decodeAndPlay(JobId id, String text, JobRecord parent, long readAt) {
@@ -96,7 +96,9 @@ final class MemberTurns {
             if (decision instanceof Decision.Dispatch owed) {
                 Firing firing = Firing.of(owed.planned(), id);
                 firing.known.set(now);
-                return owed.planned().cause() == PlannedRun.Cause.RERUN ? rerun(firing, records.stateOf(now), 0) : call(firing);
+                return owed.planned().cause() == PlannedRun.Cause.RERUN
+                        ? rerun(firing, records.stateOf(now), 0)
+                        : call(firing);
             }
             return now.equals(taken) ? relist(now) : review(id);
         });
@@ -104,7 +106,8 @@ final class MemberTurns {
 
     /** It waits a second for other reruns, and is then left to the index. */
     private CompletableFuture<Boolean> rerun(Firing firing, JobState state, int pauses) {
-        boolean last = firing.planned.earlier().reruns() >= state.settings().reruns();
+        boolean last = firing.planned.earlier().reruns()
+                >= state.settings().rerunsOf(requireNonNull(firing.planned.repeats()));
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
         if (reruns.tryEnter(state.id(), last, records.time.nanoTime(), state.ttl(), ended)) {
             return call(firing).whenComplete((done, failure) -> ended.complete(true));

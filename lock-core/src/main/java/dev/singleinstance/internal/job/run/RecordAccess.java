@@ -1,7 +1,5 @@
 package dev.singleinstance.internal.job.run;
 
-import dev.singleinstance.internal.store.MemberStore.Listing;
-
 import static dev.singleinstance.internal.Text.quote;
 import static dev.singleinstance.internal.job.schedule.Instants.millis;
 import static java.util.Objects.requireNonNull;
@@ -13,6 +11,7 @@ import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RecordCodec;
+import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.rules.Diagnosis;
 import dev.singleinstance.internal.job.rules.FleetSettings;
 import dev.singleinstance.internal.job.rules.IndexRules;
@@ -20,7 +19,8 @@ import dev.singleinstance.internal.job.rules.JobState;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.JobId;
-import dev.singleinstance.internal.store.MemberStore;
+import dev.singleinstance.internal.store.LockedKeys;
+import dev.singleinstance.internal.store.MemberStore.Listing;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.Objects;
@@ -38,10 +38,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class RecordAccess {
 
-    /** Rivals can win many times in a row. But a record that has not changed should never refuse a write. */
+    /** Rivals can win many times in a row. A record that has not changed refuses a write only while a transaction holds it. */
     private static final int MOST_CONFLICTS = 1000;
 
-    private static final int COST_OF_A_REFUSAL = 250;
+    private static final int COST_OF_A_REFUSAL = 125;
 
     final StoreCalls calls;
     final Timekeeper time;
@@ -74,7 +74,9 @@ final class RecordAccess {
 
     /** Takes a store's answer off its I/O thread, which renewals need, before anything is parsed or decided. */
     <T> CompletableFuture<T> offIoThread(CompletableFuture<T> answer) {
-        return answer.isDone() ? answer : answer.whenCompleteAsync((value, failure) -> {}, ruleThreads)
+        return answer.isDone()
+                ? answer
+                : answer.whenCompleteAsync((value, failure) -> {}, ruleThreads)
                         // If no thread can be had, a grant must still reach the one who releases it.
                         .exceptionallyCompose(failure -> answer);
     }
@@ -146,9 +148,20 @@ final class RecordAccess {
             if (!written) {
                 return Optional.empty();
             }
-            reporter.changed(stateOf(old), next, registry.jobOf(id).definedAt);
+            reporter.changed(stateOf(old), state, registry.jobOf(id).definedAt);
             return Optional.of(seen(new Snapshot(id, text, next, false, old.parent(), old.readAt())));
         });
+    }
+
+    /** A record that is spent is left for a worker to delete, which locks less. Returns what is to follow the commit. */
+    Runnable writeIn(LockedKeys transaction, Snapshot old, JobRecord changed) {
+        JobRecord next = completed(old, changed);
+        Listing listing = listingOf(stateOf(old.id(), next, old.parent()));
+        transaction.write(old.id(), RecordCodec.encode(next), listing);
+        return () -> {
+            reporter.changed(stateOf(old), stateOf(old.id(), next, old.parent()), registry.jobOf(old.id()).definedAt);
+            listing.due().ifPresent(at -> onDue.accept(old.id(), at));
+        };
     }
 
     CompletableFuture<Snapshot> update(JobId id, Function<JobState, JobRecord> change) {
@@ -162,15 +175,21 @@ final class RecordAccess {
 
     /** Reads again after a write has failed. Counts that, and gives up if it keeps happening. */
     CompletableFuture<Snapshot> afterConflict(Snapshot old, AtomicInteger conflicts) {
-        return read(old.id()).thenApply(fresh -> {
-            if (conflicts.addAndGet(Objects.equals(fresh.text(), old.text()) ? COST_OF_A_REFUSAL : 1)
-                    > MOST_CONFLICTS) {
+        return read(old.id()).thenCompose(fresh -> {
+            boolean refused = Objects.equals(fresh.text(), old.text());
+            int cost = conflicts.addAndGet(refused ? COST_OF_A_REFUSAL : 1);
+            if (cost > MOST_CONFLICTS) {
                 throw new LockStoreException(
                         "The store keeps refusing to change the record of "
                                 + quote(old.id().name()),
                         null);
             }
-            return fresh;
+            // The pauses double, and add up to about one time-out.
+            return refused
+                    ? offIoThread(calls.pause(
+                                    calls.timeout().dividedBy(2L << ((MOST_CONFLICTS - cost) / COST_OF_A_REFUSAL))))
+                            .thenCompose(over -> read(old.id()))
+                    : completedFuture(fresh);
         });
     }
 
@@ -189,7 +208,12 @@ final class RecordAccess {
     CompletableFuture<?> offerAgain(Snapshot member) {
         String text = requireNonNull(member.text());
         Listing listing = listingOf(stateOf(member));
-        return calls.writeMember(member.id(), text, text, new Listing(Optional.of(Instant.EPOCH), listing.scheduled(), listing.failing()), false);
+        return calls.writeMember(
+                member.id(),
+                text,
+                text,
+                new Listing(Optional.of(Instant.EPOCH), listing.scheduled(), listing.failing()),
+                false);
     }
 
     /** Fills in the fields that follow from the others. */
@@ -201,7 +225,7 @@ final class RecordAccess {
             next.revision++;
             next.failing = !old.id().isJob()
                     && changed.runs().stream()
-                            .filter(run -> !run.isRunning())
+                            .filter(RecordedRun::isVerdict)
                             .limit(1)
                             .anyMatch(run -> !run.endedAs(Outcome.SUCCEEDED));
         });
@@ -211,6 +235,9 @@ final class RecordAccess {
         JobId id = snapshot.id();
         if (id.isJob() && registry.find(id.job()).isPresent()) {
             ownership.check(id, snapshot.record());
+            if (registry.statusOf(id).isReplaced(snapshot.record().created(), snapshot.readAt(), time.nanoTime())) {
+                reporter.dataLost(id);
+            }
             registry.statusOf(id).saw(diagnose(snapshot));
         } else if (id.isKey()) {
             registry.statusOf(id).sawKey(snapshot.record());
@@ -241,6 +268,9 @@ final class RecordAccess {
         Optional<Instant> due = registry.find(member.id().job()).isEmpty() || !rules.isUnderstood() || rules.isSpent()
                 ? Optional.of(Instant.EPOCH)
                 : rules.due().map(at -> millis(at.plusNanos(999_999)));
-        return new Listing(due, rules.isScheduled(), member.record().failing() && member.record().schedule() != null);
+        return new Listing(
+                due,
+                rules.isScheduled(),
+                member.record().failing() && member.record().schedule() != null);
     }
 }

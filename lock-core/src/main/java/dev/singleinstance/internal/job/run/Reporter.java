@@ -2,7 +2,6 @@ package dev.singleinstance.internal.job.run;
 
 import static dev.singleinstance.internal.Text.quote;
 
-import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.internal.Futures;
@@ -12,6 +11,7 @@ import dev.singleinstance.internal.job.record.Backlog;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.job.rules.JobState;
 import dev.singleinstance.internal.job.rules.MissedTickRules;
@@ -34,8 +34,6 @@ final class Reporter {
 
     /** After an outage or a pause, each of any number of keys has missed ticks. The meters and the history count them all. */
     private static final int LINES_ON_KEYS_PER_MINUTE = 20;
-
-    private record Details(JobRunEvent event, Optional<String> key, int shard, int attempt) implements JobRunDetails {}
 
     private final String instance;
     private final List<JobListener> listeners;
@@ -71,13 +69,14 @@ final class Reporter {
     }
 
     /** Reports what a write of this instance has brought about, which no other instance can know. */
-    void changed(JobState before, JobRecord after, Instant upSince) {
+    void changed(JobState before, JobState now, Instant upSince) {
         JobId id = before.id();
+        JobRecord after = now.record();
         missed(id, new MissedTickRules(before, after), upSince);
         before.record()
                 .running()
                 .flatMap(run -> after.runs().stream().filter(run::isSameAs).findAny())
-                .ifPresent(run -> abandoned(id, run));
+                .ifPresent(run -> abandoned(id, run, now.owed().willRepeat(run)));
         ShardedTick open = before.record().shards();
         if (id.isJob() && open != null && !open.isSameAs(after.shards())) {
             after.runs().stream()
@@ -111,10 +110,10 @@ final class Reporter {
             time.log(() -> log.debug("Job " + quote(id.name())
                     + firing.tick().map(tick -> " at " + tick).orElse("") + ": " + reason));
         }
-        publish(id, firing, eventOf(id, firing, reason, null, failure));
+        publish(id, firing, eventOf(id, firing, reason, null, failure), false);
     }
 
-    void finished(JobId id, Firing firing, RecordedRun run, JobRunEvent event, String traceId) {
+    void finished(JobId id, Firing firing, RecordedRun run, JobRunEvent event, String traceId, boolean willRunAgain) {
         // The exception itself goes to the caller or to the scheduler's error handler.
         boolean troubled =
                 event.outcome() != Outcome.SUCCEEDED && !(firing.isDirect() && event.outcome() == Outcome.FAILED);
@@ -133,7 +132,7 @@ final class Reporter {
             listeners.forEach(
                     listener -> listener.recorded(id, run, event.failure().orElse(null), traceId));
         }
-        publish(id, firing, event);
+        publish(id, firing, event, willRunAgain);
     }
 
     JobRunEvent eventOf(
@@ -176,10 +175,32 @@ final class Reporter {
         }
     }
 
-    private void abandoned(JobId id, RecordedRun run) {
+    void dataLost(JobId id) {
+        time.log(() -> log.error("The lock store has lost the record of job " + quote(id.name())
+                + ". Its keys' schedules, its pause and the"
+                + " work that it owed are gone, and a tick may run again. On Redis, turn on persistence."));
+        listeners.forEach(listener -> listener.dataLost(id.job()));
+    }
+
+    void keysWithoutAJob(String job) {
+        time.log(
+                () -> log.warn(
+                        "The store has scheduled keys of job " + quote(job)
+                                + ", which this instance does not have. Unless other"
+                                + " instances keep that job, they will never run. After a rename, schedule them under the new name and unschedule the old."));
+    }
+
+    private void abandoned(JobId id, RecordedRun run, boolean willRunAgain) {
         // An evicted holder reports its own loss.
         if (run.endedAs(Outcome.ABANDONED)) {
-            time.log(() -> log.warn(describe(id, run) + ", was abandoned by " + quote(run.instance())));
+            boolean handedOver = run.is(Mark.HAND_OVER) && (willRunAgain || run.is(Mark.CALLED_OFF));
+            String line = describe(id, run)
+                    + (run.is(Mark.SHUTDOWN) ? ", was stopped by the shutdown of " : ", was abandoned by ")
+                    + quote(run.instance());
+            time.log(
+                    handedOver
+                            ? () -> log.info(line + ", and handed over")
+                            : () -> log.warn(line + (willRunAgain ? "" : ". Its work is left unfinished")));
             JobRunEvent event = new JobRunEvent(
                     id.job(),
                     Outcome.ABANDONED,
@@ -188,7 +209,8 @@ final class Reporter {
                     Optional.empty(),
                     Optional.empty());
             listeners.forEach(listener -> listener.recorded(id, run, null, ""));
-            listeners.forEach(listener -> listener.ended(new Details(event, id.key(), id.shard(), run.attempt())));
+            listeners.forEach(listener -> listener.ended(
+                    new RunDetails(event, id.key(), id.shard(), run.attempt(), willRunAgain, handedOver)));
         }
     }
 
@@ -222,8 +244,8 @@ final class Reporter {
         return linesOnKeys <= LINES_ON_KEYS_PER_MINUTE;
     }
 
-    private void publish(JobId id, Firing firing, JobRunEvent event) {
-        JobRunDetails details = new Details(event, id.key(), id.shard(), firing.attempt());
+    private void publish(JobId id, Firing firing, JobRunEvent event, boolean willRunAgain) {
+        RunDetails details = new RunDetails(event, id.key(), id.shard(), firing.attempt(), willRunAgain, false);
         listeners.forEach(listener -> listener.ended(details));
         firing.result.complete(event);
     }

@@ -12,6 +12,7 @@ import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.job.rules.JobState;
 import dev.singleinstance.internal.lease.HeldLease;
@@ -20,7 +21,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +37,8 @@ public final class Run {
     private final Firing firing;
     private final HeldLease lease;
     private final Snapshot started;
+    private final Set<Mark> marks = ConcurrentHashMap.newKeySet();
+    private volatile Snapshot latest;
     private final RecordedRun entry;
     private final long startedAt;
     private volatile String traceId = "";
@@ -48,6 +53,7 @@ public final class Run {
         this.firing = firing;
         this.lease = lease;
         this.started = started;
+        this.latest = started;
         this.entry = started.record().runs().get(0);
         this.startedAt = records.time.nanoTime();
         ShardedTick tick = started.record().shards();
@@ -55,6 +61,7 @@ public final class Run {
             firing.shard =
                     new Firing.Shard(id().shard(), tick.count(), tick.run().id());
         }
+        marks.addAll(entry.marks());
         engine.active.began(this);
         records.ownRuns.add(id(), entry);
         lease.onLossAtOnce(this::lost);
@@ -103,6 +110,16 @@ public final class Run {
                 .anyMatch(trigger -> !trigger.startsWith("fixedDelay"));
     }
 
+    /** What a change of its own key's schedule passes as its caller. Null for a direct call, which is like any other caller. */
+    public @Nullable String idIfScheduled() {
+        return entry.isDirect() ? null : entry.id();
+    }
+
+    /** Says in the record that this run is safe to repeat. Completes after one try, and never fails. */
+    public CompletableFuture<?> markSafeToRepeat() {
+        return !entry.isDirect() && marks.add(Mark.SAFE) ? writeMarks() : completedFuture(true);
+    }
+
     public void traced(String traceId) {
         this.traceId = traceId;
     }
@@ -135,9 +152,53 @@ public final class Run {
             // A hung method may never return, and its run must not pass for abandoned and be started again.
             var unused = writeOutcome(ended(Outcome.LOST, Optional.of(reason)), false);
         }
-        if (reason != LossReason.SHUTDOWN) {
+        if (reason == LossReason.SHUTDOWN) {
+            // Now, since the method may not return before the process ends.
+            var unused = markShutDown();
+        } else {
             records.time.schedule(JobEngine.TIME_TO_STOP, this::checkIfHung);
         }
+    }
+
+    private CompletableFuture<?> markShutDown() {
+        marks.add(Mark.SHUTDOWN);
+        if (firing.planned.trigger().repeats() && job.settings().rerunsOf(entry.with(marks)) > 0) {
+            marks.add(Mark.HAND_OVER);
+        }
+        return writeMarks();
+    }
+
+    /** Tries again in the background for as long as the lease is held. */
+    private CompletableFuture<?> writeMarks() {
+        return Futures.catching(
+                        () -> records.update(latest, state -> state.record().marked(entry, marks)))
+                .handle((written, failure) -> {
+                    if (failure == null) {
+                        latest = written;
+                    } else if (lease.isHeld()) {
+                        records.time.schedule(RETRY, () -> {
+                            var unused = writeMarks();
+                        });
+                    }
+                    return true;
+                });
+    }
+
+    /**
+     * Writes no outcome. Another instance finds the run ended and reports it, which this one may no longer be able to do.
+     * It is told to look as soon as the lock is free.
+     */
+    private CompletableFuture<?> endAtShutdown() {
+        engine.active.enter(true);
+        return markShutDown()
+                .thenCompose(marked -> release())
+                .thenCompose(released -> id().isJob()
+                        ? engine.doorbell.ring().thenApply(rung -> true)
+                        : records.offerAgain(latest).thenApply(offered -> true))
+                .handle((told, failure) -> {
+                    engine.active.leave();
+                    return true;
+                });
     }
 
     private synchronized void checkIfHung() {
@@ -156,9 +217,7 @@ public final class Run {
         TaskRun calls = task;
         Optional<LossReason> loss = calls != null && calls.isDoneUnlessCalledAgain() ? Optional.empty() : lease.loss();
         if (loss.equals(Optional.of(LossReason.SHUTDOWN))) {
-            // Write no outcome. Another instance then finds the run abandoned and reports it, which this one may no
-            // longer be able to do.
-            return release()
+            return endAtShutdown()
                     .thenRun(() -> firing.result.complete(
                             records.reporter.eventOf(id(), firing, Outcome.ABANDONED, null, failure)));
         }
@@ -169,23 +228,33 @@ public final class Run {
         // Shutdown waits until the run has been reported, and not only until its lock is released.
         engine.active.enter(true);
         return writeOutcome(ended, true)
-                .thenAccept(evicted -> {
+                .thenAccept(stored -> {
+                    boolean evicted = stored.runs().stream().anyMatch(run -> run.isSameAs(ended) && run.evicted());
                     RecordedRun last = evicted ? ended.asEndedByOperator() : ended;
                     records.ownRuns.replace(id(), ended, last);
                     JobRunEvent event =
                             records.reporter.eventOf(id(), firing, evicted ? Outcome.LOST : outcome, duration, failure);
-                    records.reporter.finished(id(), firing, last, event, traceId);
+                    records.reporter.finished(
+                            id(),
+                            firing,
+                            last,
+                            event,
+                            traceId,
+                            records.stateOf(id(), stored, started.parent())
+                                    .owed()
+                                    .willRepeat(ended));
                 })
                 .whenComplete((done, unreported) -> engine.active.leave());
     }
 
     private RecordedRun ended(Outcome outcome, Optional<LossReason> loss) {
         JobState state = records.stateOf(started);
-        return entry.ended(
-                outcome,
-                millis(state.now()),
-                loss,
-                outcome == Outcome.FAILED ? state.owed().retryAt(firing.planned) : null);
+        return entry.with(marks)
+                .ended(
+                        outcome,
+                        millis(state.now()),
+                        loss,
+                        outcome == Outcome.FAILED ? state.owed().retryAt(entry) : null);
     }
 
     /**
@@ -193,12 +262,12 @@ public final class Run {
      * free lock with no outcome would make the run look abandoned. If the lease is lost first, either this write or a
      * peer's mark of the run as abandoned wins.
      *
-     * @return whether the first try found that an operator had force-released the lock
+     * @return the record after the first try or, if that failed, as it is meant to become
      */
-    private CompletableFuture<Boolean> writeOutcome(RecordedRun ended, boolean release) {
+    private CompletableFuture<JobRecord> writeOutcome(RecordedRun ended, boolean release) {
         CompletableFuture<Snapshot> written = Futures.catching(() -> closeTickIfAllDone(ended)
                 .thenCompose(closed -> records.update(
-                        started,
+                        latest,
                         state -> isShownBy(state.record())
                                 ? state.record().ended(ended, requireNonNull(ended.end()))
                                 : state.record())));
@@ -218,8 +287,7 @@ public final class Run {
                         && records.stateOf(snapshot).owed().mayBeMore()) {
                     engine.timer.checkIn(Duration.ZERO, id());
                 }
-                return failure == null
-                        && snapshot.record().runs().stream().anyMatch(run -> run.isSameAs(ended) && run.evicted());
+                return failure == null ? snapshot.record() : started.record().ended(ended, requireNonNull(ended.end()));
             });
         });
     }

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RecordedRun;
@@ -11,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Takes starts out of their records again that were sent to the store, and whose method never began. It keeps trying
@@ -40,7 +41,8 @@ final class UnbegunStarts {
         boolean first;
         synchronized (this) {
             first = !pending.containsKey(before.id());
-            pending.computeIfAbsent(before.id(), id -> new ArrayList<>()).add(new Start(firing, before.record(), turn.sentStarts()));
+            pending.computeIfAbsent(before.id(), id -> new ArrayList<>())
+                    .add(new Start(firing, before.record(), turn.sentStarts()));
         }
         if (first) {
             attempt(before.id());
@@ -72,9 +74,16 @@ final class UnbegunStarts {
         // The newest first, since each can be taken back only while it is the newest run.
         for (int i = starts.size() - 1; i >= 0; i--) {
             Start start = starts.get(i);
-            record = StartRules.givenBack(state.with(record), start.firing().planned, start.firing().request, run -> start.sent().stream().anyMatch(run::isSameAs));
+            record = StartRules.givenBack(
+                    state.with(record),
+                    start.firing().planned,
+                    start.firing().request,
+                    run -> start.sent().stream().anyMatch(run::isSameAs));
         }
         // A start may still be on its way. Any write keeps it from ever taking effect.
-        return record.equals(state.record()) && starts.stream().anyMatch(start -> start.before().equals(state.record())) ? record.with(same -> same.revision++) : record;
+        return record.equals(state.record())
+                        && starts.stream().anyMatch(start -> start.before().equals(state.record()))
+                ? record.with(same -> same.revision++)
+                : record;
     }
 }

@@ -43,7 +43,7 @@ final class WorkerPool {
 
     private static final long BETWEEN_RESTS_NANOS = Duration.ofSeconds(20).toNanos();
 
- private final JobEngine engine;
+    private final JobEngine engine;
     private final RecordAccess records;
     private final MemberTurns turns;
     private final Timekeeper time;
@@ -80,7 +80,8 @@ final class WorkerPool {
         change(() -> {
             DueIndex index = requireNonNull(indexes.get(taken.id().job()));
             long now = time.nanoTime();
-            index.restsUntil = now - index.restsUntil > BETWEEN_RESTS_NANOS ? now + 2 * POLL.toNanos() : index.restsUntil;
+            index.restsUntil =
+                    now - index.restsUntil > BETWEEN_RESTS_NANOS ? now + 2 * POLL.toNanos() : index.restsUntil;
             if (now - index.restsUntil < 0) {
                 var unused = records.offerAgain(taken);
             }
@@ -132,7 +133,9 @@ final class WorkerPool {
         ready.sort(Comparator.comparingInt(DueIndex::workers).thenComparingLong(index -> index.servedAt - nanos));
         for (int i = 0; i < ready.size(); i++) {
             DueIndex index = ready.get(i);
-            int share = free > 0 ? 1 + (free - 1) / (ready.size() - i) : index.running.isEmpty() ? 1 : 0;
+            int share = free > 0
+                    ? 1 + (free - 1) / (ready.size() - i)
+                    : index.running.isEmpty() ? Math.min(1, records.fleet.workers()) : 0;
             int limit = Math.min(index.room(now, nanos), share);
             if (limit > 0) {
                 free -= limit;
@@ -161,7 +164,7 @@ final class WorkerPool {
         private @Nullable Long dueSince;
         private long pollAt = time.nanoTime();
         private long servedAt = pollAt;
- private long restsUntil = pollAt;
+        private long restsUntil = pollAt;
         private boolean paused;
         private boolean hasOpenedTick;
         private @Nullable Decision unattended;
@@ -281,7 +284,8 @@ final class WorkerPool {
             due.records().forEach((member, text) -> {
                 JobId id = new JobId(job.name(), kind, member);
                 // The turn at one that hangs here only leaves it to others.
-                Worker worker = turns.isHungHere(id) ? new Worker(id) : running.computeIfAbsent(member, same -> new Worker(id));
+                Worker worker =
+                        turns.isHungHere(id) ? new Worker(id) : running.computeIfAbsent(member, same -> new Worker(id));
                 worker.take(() -> turns.take(id, text, parent, readAt));
             });
         }

@@ -7,6 +7,7 @@ import dev.singleinstance.JobSchedule;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.job.rules.MissedTicks;
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.ActiveTriggers;
@@ -232,9 +233,9 @@ class CalendarFleetTest {
             });
             jobs.startRecovery();
             jobs.keys()
-                    .schedule(
+                    .apply(new KeyChange(
                             job.id().forKey("acme"),
-                            JobSchedule.cron(cron, ZoneId.of(zone)).toString())
+                            JobSchedule.cron(cron, ZoneId.of(zone)).toString()))
                     .join();
             time.advance(0);
             return this;

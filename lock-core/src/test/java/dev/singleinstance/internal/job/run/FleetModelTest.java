@@ -9,7 +9,7 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Seeded fleets with crashes, restarts, freezes, lost messages, skewed clocks and pauses. {@code -Dseeds=} plays more. */
+/** Seeded fleets with crashes, deploys, freezes, lost messages, skewed clocks and pauses. {@code -Dseeds=} plays more. */
 class FleetModelTest {
     private static final int SEEDS = Integer.getInteger("seeds", 1000);
 
@@ -18,9 +18,11 @@ class FleetModelTest {
         Map<Integer, String> broken = new TreeMap<>();
         int reruns = 0;
         int blockedTicks = 0;
+        int handOvers = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
             Promises promises = new SimulatedFleet(seed).play();
             reruns += promises.reruns;
+            handOvers += promises.handOvers.size();
             blockedTicks += promises.ticksOwedBehindADeadHolder;
             if (!promises.broken.isEmpty()) {
                 broken.put(seed, promises.broken.get(0));
@@ -29,6 +31,7 @@ class FleetModelTest {
         assertThat(broken)
                 .as("the first broken promise of %d seeds", broken.size())
                 .isEmpty();
+        assertThat(handOvers).as("hand-overs").isGreaterThan(SEEDS / 50);
         assertThat(reruns).as("reruns").isGreaterThan(SEEDS / 10);
         assertThat(blockedTicks).as("ticks behind a dead holder").isGreaterThan(SEEDS / 50);
     }

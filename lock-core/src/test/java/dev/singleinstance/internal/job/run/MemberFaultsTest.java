@@ -8,6 +8,7 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.MemberStore.Listing;
@@ -61,7 +62,7 @@ class MemberFaultsTest {
         peer.fallSilentAfterTheNextWrite();
         time.advance(3500);
         peer.wire.mend();
-        assertThat(peer.jobs.keys().unschedule(key).join()).isTrue();
+        assertThat(peer.jobs.keys().apply(new KeyChange(key, null)).join()).isTrue();
         time.advance(10_000);
 
         assertThat(runs).isEmpty();
@@ -160,7 +161,9 @@ class MemberFaultsTest {
         peer.reruns = 1;
         JobId job = peer.job("keyed", 1, true).id();
         for (String key : List.of("a", "b")) {
-            store(job.forKey(key), "v=1 rev=1 since=2030-01-01T00:00:00Z cron=2030-01-01T00:00:00Z schedule=once%202030-01-01T00:00:00Z | id=r trigger=cron tick=2030-01-01T00:00:00Z outcome=abandoned");
+            store(
+                    job.forKey(key),
+                    "v=1 rev=1 since=2030-01-01T00:00:00Z cron=2030-01-01T00:00:00Z schedule=once%202030-01-01T00:00:00Z | id=r trigger=cron tick=2030-01-01T00:00:00Z outcome=abandoned");
         }
 
         time.advance(3 * TTL.toMillis());
@@ -171,7 +174,9 @@ class MemberFaultsTest {
     @Test
     void startsThatTheStoreKeepsFailingShareOneLoopOfGivingBack() {
         Peer peer = new Peer(time);
-        peer.schedule(peer.job("keyed", 1, true).id().forKey("a"), JobSchedule.once(time.now().plusSeconds(1)));
+        peer.schedule(
+                peer.job("keyed", 1, true).id().forKey("a"),
+                JobSchedule.once(time.now().plusSeconds(1)));
         peer.wire.decide(step -> step.equals("writeMember") ? Wire.Fate.REQUEST_LOST : Wire.Fate.DELIVERED);
         time.advance(100_000);
         peer.wire.steps().clear();
@@ -289,7 +294,7 @@ class MemberFaultsTest {
         time.advance(1000);
         assertThat(store.listKeys("keyed", true, "", 5).join()).containsExactly("a");
 
-        assertThat(peer.jobs.keys().unschedule(key).join()).isTrue();
+        assertThat(peer.jobs.keys().apply(new KeyChange(key, null)).join()).isTrue();
 
         assertThat(store.readRecord(key.name()).join()).isEmpty();
     }
@@ -314,7 +319,7 @@ class MemberFaultsTest {
         peer.wire.steps().clear();
         peer.wire.decide(step -> step.equals("deleteMember") ? Wire.Fate.DECLINED : Wire.Fate.DELIVERED);
 
-        assertThat(peer.jobs.keys().unschedule(key)).isCompletedExceptionally();
+        assertThat(peer.jobs.keys().apply(new KeyChange(key, null))).isCompletedExceptionally();
         assertThat(peer.wire.steps()).hasSizeLessThan(30);
     }
 
@@ -388,7 +393,7 @@ class MemberFaultsTest {
         }
 
         void schedule(JobId key, JobSchedule schedule) {
-            jobs.keys().schedule(key, schedule.toString()).join();
+            jobs.keys().apply(new KeyChange(key, schedule.toString())).join();
         }
 
         void fallSilentAfterTheNextWrite() {

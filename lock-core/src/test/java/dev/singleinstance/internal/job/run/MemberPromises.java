@@ -4,6 +4,7 @@ import dev.singleinstance.CatchUp;
 import dev.singleinstance.faults.ModelJournal;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RecordCodec;
+import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import java.time.Instant;
@@ -34,11 +35,12 @@ final class MemberPromises {
     private final List<Body> succeeded = new ArrayList<>();
     private final MemoryStore store;
     private final Map<Instant, Integer> claims = new TreeMap<>();
+    private final Set<String> calledOff = new HashSet<>();
     private final Set<String> shardsStarted = new HashSet<>();
     private final Map<String, Optional<String>> texts = new HashMap<>();
     private final Map<String, JobRecord> seen = new HashMap<>();
 
-    /** By key, how often its record has been deleted. A key that is scheduled anew remembers no tick. */
+    /** By key, how often it has been unscheduled. A key that is scheduled anew remembers no tick. */
     private final Map<String, Integer> generations = new HashMap<>();
 
     private final Map<String, Integer> generationOfRun = new HashMap<>();
@@ -84,7 +86,21 @@ final class MemberPromises {
     void storeChanged() {
         for (String key : List.of("a", "b", "c")) {
             onChange(JobId.key(KEYED, key).name(), (before, after) -> {
-                if (after.equals(JobRecord.EMPTY)) {
+                if (!after.runs().isEmpty()
+                        && !before.runs().isEmpty()
+                        && !Objects.equals(before.schedule(), after.schedule())) {
+                    // No run changes its own schedule here, so this wins over a one-off that has begun.
+                    before.lastScheduled()
+                            .filter(run -> run.is(RecordedRun.Mark.ONE_OFF))
+                            .ifPresent(run -> calledOff.add(seriesOf(run)));
+                }
+                after.running()
+                        .filter(run -> !generationOfRun.containsKey(run.id()))
+                        .ifPresent(run -> check(
+                                !calledOff.contains(seriesOf(run)),
+                                "a one-off was repeated after another schedule",
+                                key));
+                if (after.schedule() == null && before.schedule() != null) {
                     generations.merge(key, 1, Integer::sum);
                 }
                 after.running()
@@ -136,6 +152,10 @@ final class MemberPromises {
                 listed.contains("a") && !listed.contains("b") && !listed.contains("once"),
                 "wrong keys are listed",
                 listed);
+    }
+
+    private static String seriesOf(RecordedRun run) {
+        return run.attempt() == 1 ? run.id() : run.earlier().firstId();
     }
 
     private boolean hasSucceeded(Instant tick) {

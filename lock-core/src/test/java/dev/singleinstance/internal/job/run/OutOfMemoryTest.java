@@ -8,6 +8,7 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.SystemTimekeeper;
 import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.ChildProcess;
@@ -79,7 +80,7 @@ class OutOfMemoryTest {
         jobs.startRecovery();
         IntStream.range(0, KEYS)
                 .forEach(key -> jobs.keys()
-                        .schedule(job.id().forKey("k" + key), "every PT0.02S")
+                        .apply(new KeyChange(job.id().forKey("k" + key), "every PT0.02S"))
                         .join());
         await().until(() -> ran.size() == KEYS);
 

@@ -40,6 +40,10 @@ final class Promises {
 
     final List<String> broken = new ArrayList<>();
     int reruns;
+
+    /** By tick, the runs that were handed over. */
+    final Map<Instant, Set<String>> handOvers = new HashMap<>();
+
     int ticksOwedBehindADeadHolder;
 
     private final ManualTime world;
@@ -84,6 +88,18 @@ final class Promises {
                         && world.nanoTime() - firstFired.get(waiting.tick())
                                 > settings.request().ttl().orElseThrow().toNanos())
                 .ifPresent(waiting -> owedSince.remove(waiting.tick()));
+        stored.runs().stream()
+                .filter(run -> run.is(RecordedRun.Mark.HAND_OVER))
+                .forEach(run -> handOvers
+                        .computeIfAbsent(run.tick(), any -> new HashSet<>())
+                        .add(run.id()));
+        before.lastScheduled()
+                .filter(run -> run.is(RecordedRun.Mark.HAND_OVER) && run.wasCutOff())
+                .ifPresent(handed -> check(
+                        stored.lastScheduled()
+                                .filter(run -> run.tick().isAfter(handed.tick()))
+                                .isEmpty(),
+                        "8: a hand-over was overtaken"));
         stored.running().map(RecordedRun::tick).ifPresent(tick -> {
             boolean fresh = starts.computeIfAbsent(tick, any -> new HashSet<>())
                     .add(stored.runs().get(0).id());
@@ -118,7 +134,10 @@ final class Promises {
             List<Body> same = bodies.stream()
                     .filter(body -> body.tick.equals(firing.tick()))
                     .toList();
-            check(same.size() <= settings.reruns() + settings.retries(), "2: " + tick + " started too often");
+            check(
+                    same.size() - handOvers.getOrDefault(tick, Set.of()).size()
+                            <= settings.reruns() + settings.retries(),
+                    "2: " + tick + " started too often");
             check(starts.lastKey().equals(tick), "2: " + tick + " started after a newer tick");
             check(
                     same.stream()
@@ -193,7 +212,13 @@ final class Promises {
             check(
                     same.stream().anyMatch(body -> !body.failed)
                             || same.size() > settings.retries()
-                            || starts.get(tick).size() - same.size() + unrecorded > settings.reruns(),
+                            || starts.get(tick).size()
+                                            - handOvers
+                                                    .getOrDefault(tick, Set.of())
+                                                    .size()
+                                            - same.size()
+                                            + unrecorded
+                                    > settings.reruns(),
                     "5: " + tick + " was neither done nor given all its attempts");
         }
         check(stored.running().isEmpty() && !store.isBusy("job").join(), "a run or a lock was left");

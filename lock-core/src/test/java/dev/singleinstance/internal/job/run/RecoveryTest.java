@@ -2,7 +2,6 @@ package dev.singleinstance.internal.job.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.LockRequest;
@@ -55,7 +54,7 @@ class RecoveryTest {
             core = Core.on(wire.to(store), time, name);
             core.jobs().registry().addListener(new JobListener() {
                 @Override
-                public void ended(JobRunDetails details) {
+                public void ended(RunDetails details) {
                     events.add(details.event());
                 }
             });
@@ -174,7 +173,7 @@ class RecoveryTest {
         a.die();
         time.advance(8 * TTL);
 
- assertThat(b.fire(queued.get(0))).isTrue();
+        assertThat(b.fire(queued.get(0))).isTrue();
         TestJob.finish(b.run, null);
 
         assertThat(b.fire(queued.get(1))).isFalse();

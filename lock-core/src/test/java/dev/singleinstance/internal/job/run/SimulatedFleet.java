@@ -93,6 +93,7 @@ final class SimulatedFleet {
             case 4 -> victim.jvm.loseMessages(100, duration);
             case 5 -> peers.forEach(peer -> peer.jvm.loseMessages(100, duration));
             case 6 -> victim.setPaused(random.nextInt(3) == 0);
+            case 8 -> victim.deploy(duration.toMillis());
             case 7 -> victim.jvm.offload(() -> victim.fire(Firing.direct()));
             default -> {}
         }
@@ -112,7 +113,7 @@ final class SimulatedFleet {
 
         Peer(Duration skew) {
             this.skew = skew;
-            jvm = new SimulatedInstance(world, skew, random);
+            jvm = new SimulatedInstance(world, skew, random).listening();
             jobs = Core.on(jvm.connectTo(store, promises::storeChanged), jvm, "peer")
                     .jobs();
             job = jobs.registry().define(settings);
@@ -132,6 +133,16 @@ final class SimulatedFleet {
                 promises.crashed(jvm);
                 world.schedule(Duration.ofMillis(millis), () -> peers.set(peers.indexOf(this), new Peer(skew)));
             }
+        }
+
+        /** Its runs are stopped at once, and have two seconds to return. */
+        void deploy(long millis) {
+            jvm.offload(() -> {
+                jobs.refuseTicks();
+                jvm.troubleFromNowOn();
+                var unused = jobs.active.cutShort();
+                jvm.schedule(Duration.ofSeconds(2), () -> restartAfter(millis));
+            });
         }
 
         void setPaused(boolean paused) {

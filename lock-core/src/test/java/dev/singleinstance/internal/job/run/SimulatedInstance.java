@@ -21,6 +21,7 @@ final class SimulatedInstance implements Timekeeper {
     private final Random random;
     private final List<Runnable> heldBack = new ArrayList<>();
     private boolean logs;
+    private boolean listens;
     private boolean crashed;
     private boolean frozen;
     private long lossyUntil;
@@ -60,6 +61,22 @@ final class SimulatedInstance implements Timekeeper {
     }
 
     @Override
+    public void everySecond(Runnable task) {
+        if (listens) {
+            schedule(Duration.ofSeconds(1), () -> {
+                everySecond(task);
+                task.run();
+            });
+        }
+    }
+
+    /** Off unless a test asks, since it would slow down those that let days pass. */
+    SimulatedInstance listening() {
+        listens = true;
+        return this;
+    }
+
+    @Override
     public void log(Runnable line) {
         if (logs) {
             line.run();
@@ -70,6 +87,10 @@ final class SimulatedInstance implements Timekeeper {
     SimulatedInstance logging() {
         logs = true;
         return this;
+    }
+
+    void troubleFromNowOn() {
+        troubledUntil = Long.MAX_VALUE;
     }
 
     void crash() {

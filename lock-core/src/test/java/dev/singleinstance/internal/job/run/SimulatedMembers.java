@@ -6,6 +6,7 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.JobId;
@@ -72,7 +73,7 @@ final class SimulatedMembers {
         Peer victim = peers.get(random.nextInt(3));
         Duration duration = Duration.ofMillis(random.nextInt(8000));
         String key = KEYS.get(random.nextInt(KEYS.size()));
-        switch (random.nextInt(14)) {
+        switch (random.nextInt(16)) {
             case 0, 1 -> victim.restartAfter(duration);
             case 2 -> victim.jvm.freeze(duration);
             case 3 -> victim.jvm.loseMessages(random.nextBoolean() ? 40 : 100, duration);
@@ -87,6 +88,8 @@ final class SimulatedMembers {
             case 7, 8, 9 ->
                 victim.schedule(key, JobSchedule.every(Duration.ofMillis(PERIOD / (1 + random.nextInt(2)))));
             case 10 -> victim.unschedule(key);
+            case 11 -> victim.deploy(duration);
+            case 12, 13 -> victim.schedule("c", JobSchedule.once(world.now().plusMillis(random.nextInt(-1000, 3000))));
             default -> {}
         }
     }
@@ -147,16 +150,24 @@ final class SimulatedMembers {
             }
         }
 
+        void deploy(Duration downtime) {
+            jvm.offload(() -> {
+                jobs.refuseTicks();
+                var unused = jobs.active.cutShort();
+                jvm.schedule(Duration.ofSeconds(2), () -> restartAfter(downtime));
+            });
+        }
+
         void setPaused(boolean paused) {
             List.of(keyed, sharded).forEach(job -> act(() -> jobs.setPaused(job.id(), paused)));
         }
 
         void schedule(String key, JobSchedule schedule) {
-            act(() -> jobs.keys().schedule(keyed.id().forKey(key), schedule.toString()));
+            act(() -> jobs.keys().apply(new KeyChange(keyed.id().forKey(key), schedule.toString())));
         }
 
         void unschedule(String key) {
-            act(() -> jobs.keys().unschedule(keyed.id().forKey(key)));
+            act(() -> jobs.keys().apply(new KeyChange(keyed.id().forKey(key), null)));
         }
 
         private void act(Supplier<CompletableFuture<?>> action) {

@@ -3,6 +3,7 @@ package dev.singleinstance.internal.store.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.internal.SystemTimekeeper;
+import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.sql.SchemaMode;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.testing.Core;
@@ -39,10 +40,10 @@ class EditedRowTest {
     @ParameterizedTest
     @ValueSource(strings = {"v=1 rev=7 schedule=every%20PT1H since=2030-01-01T00:00:00Z", "oops"})
     void unscheduleRemovesIt(String text) {
-        core.jobs().keys().schedule(KEY, "every PT2H").join();
+        core.jobs().keys().apply(new KeyChange(KEY, "every PT2H")).join();
         SqlServer.execute(url, "UPDATE single_instance_record SET content = STRINGTOUTF8('" + text + "')");
 
-        assertThat(core.jobs().keys().unschedule(KEY))
+        assertThat(core.jobs().keys().apply(new KeyChange(KEY, null)))
                 .succeedsWithin(Duration.ofSeconds(20))
                 .isEqualTo(true);
         assertThat(core.store().readRecord(KEY.name()).join()).isEmpty();

@@ -1,6 +1,10 @@
 package dev.singleinstance.internal.store.jdbc;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.singleinstance.internal.sql.Dialect;
 import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.RefusedException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -34,6 +38,27 @@ final class HistoryRows {
     /** Makes room first, so that a user who may insert but not delete cannot fill the table. */
     CompletableFuture<Boolean> append(String name, String entry, int keep, BooleanSupplier abandoned) {
         byte[] id = columns.id(name);
+        if (database.dialect() != Dialect.MYSQL || JobId.parse(name).isJob()) {
+            return insert(name, id, entry, keep, abandoned);
+        }
+        // MySQL's check of the foreign key would wait for a transaction that has the record locked.
+        return database.run(
+                        turn,
+                        abandoned,
+                        session -> RecordRows.isFree(session, id)
+                                || session.query(
+                                                Session.Hint.NONE,
+                                                "SELECT 1 FROM " + RecordRows.TABLE + " WHERE id = ?",
+                                                row -> true,
+                                                (Object) id)
+                                        .isEmpty())
+                .thenCompose(free -> free
+                        ? insert(name, id, entry, keep, abandoned)
+                        : failedFuture(new RefusedException("a transaction has the record locked")));
+    }
+
+    private CompletableFuture<Boolean> insert(
+            String name, byte[] id, String entry, int keep, BooleanSupplier abandoned) {
         return unlessDenied(abandoned, false, session -> {
             session.update(
                     Session.Hint.NOT_DURABLE,

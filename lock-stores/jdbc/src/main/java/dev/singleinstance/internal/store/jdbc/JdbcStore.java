@@ -2,6 +2,7 @@ package dev.singleinstance.internal.store.jdbc;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.TaskQueue;
@@ -13,10 +14,12 @@ import dev.singleinstance.internal.store.Ledger;
 import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.LockedKeys;
 import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.Waker;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -50,6 +53,7 @@ public final class JdbcStore implements LockStore {
     private final TaskQueue fences;
 
     private final AtomicLong sweepAt;
+    private volatile @Nullable String home;
 
     /** The connections must be the store's own to keep. It opens the first one when it is first used. */
     public JdbcStore(
@@ -78,6 +82,28 @@ public final class JdbcStore implements LockStore {
         if (failure instanceof SetupException mistake) {
             throw mistake;
         }
+    }
+
+    /** Empty if the connection is set to another schema than the store's, as a tenant's may be. */
+    public Optional<LockedKeys> keysIn(Connection connection, Function<SQLException, RuntimeException> failures)
+            throws SQLException {
+        if (home == null) {
+            home = Futures.await(database.run(
+                            new StatementRunner.Tasks(), () -> false, session -> placeOf(session.connection))
+                    .exceptionally(failure -> {
+                        throw new LockStoreException(
+                                "Could not reach the lock store's tables: "
+                                        + Futures.cause(failure).getMessage(),
+                                failure);
+                    }));
+        }
+        return placeOf(connection).equals(home)
+                ? Optional.of(new KeysInTransaction(connection, database.dialect(), columns, failures))
+                : Optional.empty();
+    }
+
+    private static String placeOf(Connection connection) throws SQLException {
+        return connection.getCatalog() + "." + connection.getSchema();
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.MemberStore;
+import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -52,6 +53,16 @@ final class RecordRows {
         this.columns = columns;
     }
 
+    /** Whether the record exists, and no transaction has it locked. */
+    static boolean isFree(Session session, byte[] id) throws SQLException {
+        return !session.query(
+                        Session.Hint.NONE,
+                        "SELECT 1 FROM " + TABLE + " WHERE id = ? FOR UPDATE SKIP LOCKED",
+                        row -> true,
+                        (Object) id)
+                .isEmpty();
+    }
+
     CompletableFuture<Optional<String>> read(String name, BooleanSupplier abandoned) {
         return database.call(read, columns.id(name), abandoned)
                 .thenApply(answer -> answer.row().map(RowRead.Row::content));
@@ -90,7 +101,8 @@ final class RecordRows {
                         ? completedFuture(true)
                         : database.call(read, id, abandoned)
                                 .thenCompose(answer -> answer.row()
-                                        .filter(row -> row.content().equals(expected))
+                                        .filter(row -> row.content().equals(expected)
+                                                && row.version() != ColumnEncoding.versionOf(expected))
                                         .map(row -> change.apply(row.version()))
                                         .orElseGet(() -> completedFuture(false))));
     }
@@ -101,19 +113,26 @@ final class RecordRows {
      */
     CompletableFuture<MemberStore.Due> takeDue(
             String job, JobId.Kind kind, long now, int limit, long until, BooleanSupplier abandoned) {
+        return takeDue(job, kind, now, limit, until, 0, abandoned);
+    }
+
+    /** Those that it could not postpone, and that are still first, are locked by a transaction. So it tries the next. */
+    private CompletableFuture<MemberStore.Due> takeDue(
+            String job, JobId.Kind kind, long now, int limit, long until, int passedOver, BooleanSupplier abandoned) {
         return database.run(
                         searches,
                         abandoned,
                         session -> session.query(
                                 Session.Hint.BY_INDEX,
                                 "SELECT name, version, content, due FROM " + TABLE
-                                        + " WHERE list_id = ? AND due IS NOT NULL ORDER BY list_id, due LIMIT ?",
+                                        + " WHERE list_id = ? AND due IS NOT NULL ORDER BY list_id, due LIMIT ? OFFSET ?",
                                 row -> new Candidate(
                                         ColumnEncoding.text(row.getBytes(1)),
                                         new RowRead.Row(
                                                 row.getLong(2), ColumnEncoding.text(row.getBytes(3)), row.getLong(4))),
                                 columns.listOf(job, kind),
-                                limit + 1L))
+                                limit + 1L,
+                                (long) passedOver))
                 .thenCompose(first -> {
                     List<Candidate> due = first.stream()
                             .limit(limit)
@@ -125,22 +144,30 @@ final class RecordRows {
                             .min(Comparator.naturalOrder())
                             .map(Instant::ofEpochMilli);
                     return Futures.all(
-                            due.stream()
-                                    .map(candidate -> postpone.send(
-                                            database,
-                                            abandoned,
-                                            until,
-                                            columns.id(new JobId(job, kind, candidate.name).name()),
-                                            candidate.row.version(),
-                                            candidate.row.time()))
-                                    .toList(),
-                            won -> {
+                                    due.stream()
+                                            .map(candidate -> postpone.send(
+                                                    database,
+                                                    abandoned,
+                                                    until,
+                                                    columns.id(new JobId(job, kind, candidate.name).name()),
+                                                    candidate.row.version(),
+                                                    candidate.row.time()))
+                                            .toList(),
+                                    won -> IntStream.range(0, due.size())
+                                            .filter(won::get)
+                                            .mapToObj(due::get)
+                                            .toList())
+                            .thenCompose(won -> {
+                                if (won.isEmpty() && !due.isEmpty()) {
+                                    return takeDue(job, kind, now, limit, until, passedOver + due.size(), abandoned)
+                                            .thenApply(later -> later.next().isEmpty()
+                                                    ? new MemberStore.Due(
+                                                            later.records(), Optional.of(Instant.ofEpochMilli(until)))
+                                                    : later);
+                                }
                                 Map<String, String> taken = new LinkedHashMap<>();
-                                IntStream.range(0, due.size())
-                                        .filter(won::get)
-                                        .mapToObj(due::get)
-                                        .forEach(candidate -> taken.put(candidate.name, candidate.row.content()));
-                                return new MemberStore.Due(taken, next);
+                                won.forEach(candidate -> taken.put(candidate.name, candidate.row.content()));
+                                return completedFuture(new MemberStore.Due(taken, next));
                             });
                 });
     }

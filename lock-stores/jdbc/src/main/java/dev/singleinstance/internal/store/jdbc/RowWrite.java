@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A statement that changes the one row with a given {@code id}, if a condition holds, and answers whether it did. On
- * PostgreSQL one statement takes many such rows as arrays, and so needs one commit for all.
+ * PostgreSQL one statement takes many such rows as arrays, and so needs one commit for all. A record that a transaction of the application's has locked counts as changed.
  */
 final class RowWrite implements StatementRunner.Kind<List<@Nullable Object>, Boolean> {
 
@@ -78,7 +78,8 @@ final class RowWrite implements StatementRunner.Kind<List<@Nullable Object>, Boo
 
     @Override
     public int capacity(Dialect dialect) {
-        return dialect == Dialect.POSTGRESQL ? MOST_ROWS : 1;
+        // A record's insert can wait for a transaction of the application's, and must not make others wait too.
+        return dialect == Dialect.POSTGRESQL && (isOnLocks || !isInsert()) ? MOST_ROWS : 1;
     }
 
     @Override
@@ -88,7 +89,13 @@ final class RowWrite implements StatementRunner.Kind<List<@Nullable Object>, Boo
 
     @Override
     public List<Boolean> run(Session session, List<List<@Nullable Object>> rows) throws SQLException {
-        if (rows.size() == 1) {
+        boolean skipsLocked = !isOnLocks && !isInsert();
+        if (skipsLocked
+                && session.dialect != Dialect.POSTGRESQL
+                && !RecordRows.isFree(session, keyOf(rows.get(0)).array())) {
+            return List.of(false);
+        }
+        if (rows.size() == 1 && !(skipsLocked && session.dialect == Dialect.POSTGRESQL)) {
             return List.of(session.update(
                     hint,
                     forOne.computeIfAbsent(session.dialect, this::sqlForOne),
@@ -135,7 +142,12 @@ final class RowWrite implements StatementRunner.Kind<List<@Nullable Object>, Boo
         String tail = numbered(rest, id);
         return (isInsert()
                         ? head + " SELECT " + tail + " FROM " + arrays + Dialect.POSTGRESQL.unlessPresent
-                        : head + (verb.equals("DELETE") ? " USING " : " FROM ") + arrays + tail + " AND id = ANY (?)")
+                        : head + (verb.equals("DELETE") ? " USING " : " FROM ") + arrays + tail + " AND id = ANY ("
+                                + (isOnLocks
+                                        ? "?"
+                                        : "ARRAY(SELECT id FROM " + RecordRows.TABLE
+                                                + " WHERE id = ANY (?) FOR NO KEY UPDATE SKIP LOCKED)")
+                                + ")")
                 + " RETURNING id";
     }
 
