@@ -77,19 +77,21 @@ public final class JobHandles implements JobScheduler {
             throw new IllegalArgumentException("The schedule " + quote(schedule.toString())
                     + " is older than lock.steps.retention, so it may have run and been forgotten.");
         }
-        JobId id = methods.canonical(keyed(job).forKey(key));
+        JobId id = stored(keyed(job).forKey(key));
+        var unusedIfFit = methods.canonical(id);
         return writer.write(new KeyChange(id, schedule.toString(), onlyIfAbsent, JobCall.runOf(id)));
     }
 
     @Override
     public boolean unschedule(String job, String key) {
-        JobId id = stored(job, key);
+        JobId id = stored(keyed(job).forKey(key));
         return writer.write(new KeyChange(id, null, false, JobCall.runOf(id)));
     }
 
     @Override
     public Optional<JobSchedule> scheduleOf(String job, String key) {
-        JobState state = Futures.await(jobs.inspect(stored(job, key))).state();
+        JobState state =
+                Futures.await(jobs.inspect(stored(keyed(job).forKey(key)))).state();
         return new KeyRules(state, state.record()).schedule().flatMap(ScheduleParser::ofKey);
     }
 
@@ -108,7 +110,7 @@ public final class JobHandles implements JobScheduler {
 
     @Override
     public JobHandle job(String name, String key) {
-        return new Handle(stored(name, key));
+        return new Handle(stored(keyed(name).forKey(key)));
     }
 
     @Override
@@ -124,8 +126,7 @@ public final class JobHandles implements JobScheduler {
     }
 
     /** A key that was stored before its parameter got another type, or by an instance without the method, keeps its text. */
-    private JobId stored(String job, String key) {
-        JobId asGiven = keyed(job).forKey(key);
+    private JobId stored(JobId asGiven) {
         try {
             JobId canonical = methods.canonical(asGiven);
             return canonical.equals(asGiven)

@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.transaction;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.singleinstance.Lease;
 import dev.singleinstance.internal.aspect.CallContext;
 import dev.singleinstance.internal.aspect.GuardedCall;
@@ -7,6 +9,7 @@ import dev.singleinstance.internal.jpa.OpenSessions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.DefaultTransactionStatus;
@@ -40,7 +43,38 @@ public final class CommitCheck implements TransactionExecutionListener {
         }
     }
 
+    /** How many transactions of managers that have this listener are open on the thread. */
+    private static final ThreadLocal<@Nullable Integer> open = new ThreadLocal<>();
+
     private CommitCheck() {}
+
+    static boolean isWatching() {
+        return open.get() != null;
+    }
+
+    @Override
+    public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+        count(transaction, failure == null ? 1 : 0);
+    }
+
+    @Override
+    public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
+        count(transaction, -1);
+    }
+
+    @Override
+    public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
+        count(transaction, -1);
+    }
+
+    private static void count(TransactionExecution transaction, int change) {
+        int count = requireNonNullElse(open.get(), 0) + (transaction.isNewTransaction() ? change : 0);
+        if (count > 0) {
+            open.set(count);
+        } else {
+            open.remove();
+        }
+    }
 
     /** False if the thread is in no transaction. */
     public static boolean join(NeedsLease need) {
@@ -64,7 +98,7 @@ public final class CommitCheck implements TransactionExecutionListener {
             leases.forEach(Lease::ensureHeld);
             flush(transaction);
         }
-        schedules.ifPresent(pending -> pending.writeIn(transaction));
+        schedules.ifPresent(pending -> pending.commitsNext(transaction));
         leases.forEach(Lease::ensureHeld);
     }
 

@@ -39,7 +39,7 @@ final class PendingSchedules implements TransactionSynchronization {
                 .orElseGet(PendingSchedules::register);
         if (own.committed) {
             // The caller is another callback, and its change must come after these.
-            own.afterCommit();
+            own.writeRest();
         }
         return Optional.of(own).filter(open -> !open.committed);
     }
@@ -47,7 +47,7 @@ final class PendingSchedules implements TransactionSynchronization {
     private static PendingSchedules register() {
         PendingSchedules own = new PendingSchedules();
         TransactionSynchronizationManager.registerSynchronization(own);
-        // The first callback, while the changes are the last: their failure must not keep others from being called.
+        // The first callback, so that all others find the transaction over.
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
             public int getOrder() {
@@ -74,9 +74,20 @@ final class PendingSchedules implements TransactionSynchronization {
         return pending.isEmpty();
     }
 
-    /** After all callbacks. The transaction is null for a manager that is no bean, which makes only those. */
-    void writeIn(@Nullable TransactionExecution transaction) {
+    /** All callbacks before the commit have been made. */
+    void commitsNext(TransactionExecution transaction) {
         committing = transaction;
+        writeIn(transaction);
+        // The last callback, since a failure of the store must not keep others from being called.
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                writeRest();
+            }
+        });
+    }
+
+    private void writeIn(@Nullable TransactionExecution transaction) {
         for (ScheduleWriter writer :
                 pending.stream().map(Pending::writer).distinct().toList()) {
             List<KeyChange> changes = pending.stream()
@@ -102,14 +113,23 @@ final class PendingSchedules implements TransactionSynchronization {
                 .clear();
     }
 
+    /** This and the next are for a manager that is no bean, and so lacks the {@link CommitCheck}. */
     @Override
     public void beforeCommit(boolean readOnly) {
-        writeIn(null);
+        if (!CommitCheck.isWatching()) {
+            writeIn(null);
+        }
+    }
+
+    @Override
+    public void afterCommit() {
+        if (committing == null) {
+            writeRest();
+        }
     }
 
     /** One change that fails does not keep the others from being tried, unless the store is down. */
-    @Override
-    public void afterCommit() {
+    private void writeRest() {
         List<Pending> all = List.copyOf(pending);
         pending.clear();
         afterCommit.forEach(Runnable::run);
@@ -131,7 +151,7 @@ final class PendingSchedules implements TransactionSynchronization {
     @Override
     public void afterCompletion(int status) {
         if (status == STATUS_COMMITTED) {
-            afterCommit();
+            writeRest();
         }
     }
 }

@@ -298,6 +298,17 @@ class ScheduleInTransactionTest {
         }
 
         @Test
+        void aTransactionOnAnotherDatabaseDoesNotUseOursThatIsOpenAroundIt() {
+            JobScheduler scheduler = jdbc.bean(JobScheduler.class);
+            transaction(jdbc).executeWithoutResult(outer -> {
+                transaction(jpa).executeWithoutResult(inner -> scheduler.schedule("remind", "elsewhere", FAR));
+                outer.setRollbackOnly();
+            });
+
+            assertThat(scheduler.scheduleOf("remind", "elsewhere")).contains(FAR);
+        }
+
+        @Test
         void soItIsUnderAManagerThatIsNoBean() {
             JobScheduler scheduler = jdbc.bean(JobScheduler.class);
             new TransactionTemplate(new DataSourceTransactionManager(jdbc.bean(DataSource.class)))

@@ -49,6 +49,8 @@ class OrdersApplication {
             if (order > OrdersSoak.ORDERS) {
                 return;
             }
+            // So that the orders last through all kinds of fault.
+            LockSupport.parkNanos(25_000_000);
             mostlyCommit.accept(() -> orders.place(order, soon.get()));
             long recent = order - random.nextInt(300);
             switch (random.nextInt(6)) {

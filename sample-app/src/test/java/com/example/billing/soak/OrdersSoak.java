@@ -60,9 +60,9 @@ final class OrdersSoak {
                     "--lock.shutdown-timeout=0s");
             try (Fleet fleet = new Fleet(OrdersApplication.class, arguments, logs)) {
                 Map<String, Integer> faults = new TreeMap<>();
-                while (jdbc.queryForObject("select last_value from orders", Long.class) < ORDERS) {
-                    faults.merge(strike(fleet, random), 1, Integer::sum);
-                    watch(fleet, Duration.ofMillis(random.nextInt(3000, 7000)), () -> false);
+                for (int kind = 0; jdbc.queryForObject("select last_value from orders", Long.class) < ORDERS; kind++) {
+                    faults.merge(strike(fleet, kind % 3, random), 1, Integer::sum);
+                    watch(fleet, Duration.ofMillis(random.nextInt(1000, 4000)), () -> false);
                 }
                 System.out.println("Faults: " + faults);
                 watch(fleet, Duration.ofMinutes(3), () -> jdbc.queryForObject(OPEN, Long.class) == 0);
@@ -80,9 +80,9 @@ final class OrdersSoak {
         System.exit(broken == 0 ? 0 : 1);
     }
 
-    private static String strike(Fleet fleet, Random random) throws InterruptedException {
+    private static String strike(Fleet fleet, int kind, Random random) throws InterruptedException {
         Fleet.Member victim = fleet.member(random.nextInt(Fleet.SIZE));
-        switch (random.nextInt(3)) {
+        switch (kind) {
             case 0 -> {
                 victim.killAndReplace();
                 victim.awaitUp();

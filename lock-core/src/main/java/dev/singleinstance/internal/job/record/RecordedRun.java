@@ -55,6 +55,8 @@ public record RecordedRun(
         SHUTDOWN,
         /** And has left its tick to another instance. */
         HAND_OVER,
+        /** It has given its own key another schedule, which leaves its retries alone. */
+        SNOOZED,
         /** Somebody else has changed or removed its key's schedule, so its tick is not started again. */
         CALLED_OFF
     }

@@ -36,7 +36,7 @@ public record KeyChange(
             return record;
         }
         if (schedule == null) {
-            return callOff(record, run -> true).unscheduled();
+            return markLastRun(record, run -> true).unscheduled();
         }
         if (changesNothing(state, schedule)) {
             return record;
@@ -44,7 +44,7 @@ public record KeyChange(
         // A run that an earlier release has started lacks the mark.
         Optional<Instant> once = new KeyRules(state, record).once();
         // A backlog is listed under the schedule that made its ticks.
-        JobRecord changed = callOff(
+        JobRecord changed = markLastRun(
                         withBacklog(state),
                         run -> run.is(Mark.ONE_OFF)
                                 || once.filter(at -> at.equals(run.tick())).isPresent())
@@ -53,10 +53,12 @@ public record KeyChange(
                 key, state.settings(), state.fleet(), state.triggers(), changed, state.parent(), state.now()));
     }
 
-    /** Whether the caller is a run that somebody else's change has overruled. */
+    /** Whether the caller is a run that somebody else's change, or a later attempt, has overruled. */
     private boolean isTooLate(JobRecord record) {
         return ownRun != null
-                && record.runs().stream().noneMatch(run -> run.id().equals(ownRun) && !run.is(Mark.CALLED_OFF));
+                && record.lastScheduled()
+                        .filter(run -> run.id().equals(ownRun) && !run.is(Mark.CALLED_OFF))
+                        .isEmpty();
     }
 
     /** True for the same schedule, and for a one-off that could never run. */
@@ -78,10 +80,10 @@ public record KeyChange(
         return Duration.between(one, other).abs().compareTo(Duration.ofMillis(1)) < 0;
     }
 
-    private JobRecord callOff(JobRecord record, Predicate<RecordedRun> applies) {
+    private JobRecord markLastRun(JobRecord record, Predicate<RecordedRun> applies) {
         return record.lastScheduled()
-                .filter(run -> ownRun == null && !run.endedAs(Outcome.SUCCEEDED) && applies.test(run))
-                .map(run -> record.marked(run, Set.of(Mark.CALLED_OFF)))
+                .filter(run -> !run.endedAs(Outcome.SUCCEEDED) && applies.test(run))
+                .map(run -> record.marked(run, Set.of(ownRun == null ? Mark.CALLED_OFF : Mark.SNOOZED)))
                 .orElse(record);
     }
 

@@ -71,11 +71,19 @@ public record OwedRuns(JobState state, JobRecord record, JobSettings settings) {
     /** The rerun, retry or hand-over that the last scheduled run is owed, now or later. */
     Optional<PlannedRun> repeat() {
         return record.lastScheduled()
-                .filter(run -> !run.is(Mark.CALLED_OFF) && (!state.id().isJob() || record.shards() == null))
+                .filter(run -> !isCalledOff(run) && (!state.id().isJob() || record.shards() == null))
                 .flatMap(run -> causeToRepeat(run)
                         .flatMap(cause -> state.triggers()
                                 .find(run.trigger())
                                 .map(active -> new PlannedRun(active.trigger(), run.tick(), cause, run))));
+    }
+
+    /** An earlier release moves a one-off without leaving a mark. */
+    private boolean isCalledOff(RecordedRun run) {
+        return run.is(Mark.CALLED_OFF)
+                || (run.is(Mark.ONE_OFF)
+                        && !run.is(Mark.SNOOZED)
+                        && !(KeyRules.ONCE + run.tick()).equals(record.schedule()));
     }
 
     Optional<PlannedRun> handOver() {

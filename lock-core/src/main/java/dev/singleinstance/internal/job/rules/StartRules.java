@@ -13,9 +13,11 @@ import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** How the start of a run changes the record, and how a start is taken back. */
 public final class StartRules {
@@ -98,17 +100,17 @@ public final class StartRules {
 
     private static Set<Mark> marksOf(JobState state, PlannedRun planned) {
         RecordedRun before = planned.repeats();
-        boolean oneOff = before != null
-                ? before.is(Mark.ONE_OFF)
-                : state.id().isKey()
-                        && new KeyRules(state, state.record())
-                                .once()
-                                .filter(at -> at.equals(planned.tick()))
-                                .isPresent();
-        boolean safe = state.settings().retries() > 0 || (before != null && before.is(Mark.SAFE));
-        return planned.isDirect()
-                ? Set.of()
-                : oneOff ? Set.of(Mark.SAFE, Mark.ONE_OFF) : safe ? Set.of(Mark.SAFE) : Set.of();
+        Set<Mark> marks = EnumSet.noneOf(Mark.class);
+        if (before != null) {
+            Stream.of(Mark.SAFE, Mark.ONE_OFF, Mark.SNOOZED).filter(before::is).forEach(marks::add);
+        } else if (state.id().isKey()
+                && (KeyRules.ONCE + planned.tick()).equals(state.record().schedule())) {
+            marks.addAll(List.of(Mark.SAFE, Mark.ONE_OFF));
+        }
+        if (state.settings().retries() > 0) {
+            marks.add(Mark.SAFE);
+        }
+        return planned.isDirect() ? Set.of() : marks;
     }
 
     /** A tick that fell into the restart must not pass for one that overlapped the run which now goes on. */

@@ -222,7 +222,11 @@ public final class JobEngine {
     }
 
     private void expect(JobId id, Instant due) {
-        workers.expect(id, due);
+        if (id.isJob()) {
+            timer.checkIn(Duration.ZERO, id);
+        } else {
+            workers.expect(id, due);
+        }
     }
 
     /** The job, key or shard whose run the grant would be. */

@@ -53,7 +53,7 @@ final class RecordAccess {
     private final BiConsumer<JobId, Instant> onDue;
     private final Executor ruleThreads;
 
-    /** @param onDue hears when a key or a shard that has just been written is due */
+    /** @param onDue hears when a key or a shard that has just been written is due, or a job whose record is lost */
     RecordAccess(
             StoreCalls calls,
             Timekeeper time,
@@ -144,12 +144,13 @@ final class RecordAccess {
         JobRecord next = completed(old, changed);
         JobState state = stateOf(id, next, old.parent());
         String text = id.isKey() && IndexRules.of(state).isSpent() ? null : RecordCodec.encode(next);
+        long knownAt = id.isJob() ? time.nanoTime() : old.readAt();
         return offIoThread(store(state, old.text(), text, startsRun)).thenApply(written -> {
             if (!written) {
                 return Optional.empty();
             }
             reporter.changed(stateOf(old), state, registry.jobOf(id).definedAt);
-            return Optional.of(seen(new Snapshot(id, text, next, false, old.parent(), old.readAt())));
+            return Optional.of(seen(new Snapshot(id, text, next, false, old.parent(), knownAt)));
         });
     }
 
@@ -236,6 +237,7 @@ final class RecordAccess {
         if (id.isJob() && registry.find(id.job()).isPresent()) {
             ownership.check(id, snapshot.record());
             if (registry.statusOf(id).isReplaced(snapshot.record().created(), snapshot.readAt(), time.nanoTime())) {
+                onDue.accept(id, time.now());
                 reporter.dataLost(id);
             }
             registry.statusOf(id).saw(diagnose(snapshot));

@@ -168,14 +168,14 @@ public final class Run {
         return writeMarks();
     }
 
-    /** Tries again in the background for as long as the lease is held. */
+    /** Tries again in the background for as long as the run goes on. */
     private CompletableFuture<?> writeMarks() {
         return Futures.catching(
                         () -> records.update(latest, state -> state.record().marked(entry, marks)))
                 .handle((written, failure) -> {
                     if (failure == null) {
                         latest = written;
-                    } else if (lease.isHeld()) {
+                    } else if (lease.isHeld() || (marks.contains(Mark.SHUTDOWN) && !returned)) {
                         records.time.schedule(RETRY, () -> {
                             var unused = writeMarks();
                         });

@@ -125,7 +125,7 @@ class RulesTest {
     }
 
     private static JobRecord record(String text) {
-        String full = ("v=1 rev=1 " + Objects.toString(text, ""))
+        String full = ("v=1 rev=1 created=@11:30 " + Objects.toString(text, ""))
                 .replace("OPEN", OPEN_TICK)
                 .replace("RUN ", "cron=@12:00 | id=r trigger=cron tick=@12:00 start=@12:00 outcome=");
         return RecordCodec.decode(full.replaceAll("@(..:..)", "2030-01-01T$1:00Z"))

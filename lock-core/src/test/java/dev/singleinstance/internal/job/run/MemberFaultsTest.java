@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -319,8 +320,11 @@ class MemberFaultsTest {
         peer.wire.steps().clear();
         peer.wire.decide(step -> step.equals("deleteMember") ? Wire.Fate.DECLINED : Wire.Fate.DELIVERED);
 
-        assertThat(peer.jobs.keys().apply(new KeyChange(key, null))).isCompletedExceptionally();
-        assertThat(peer.wire.steps()).hasSizeLessThan(30);
+        CompletableFuture<Boolean> unscheduled = peer.jobs.keys().apply(new KeyChange(key, null));
+        time.advance(3000);
+
+        assertThat(unscheduled).isCompletedExceptionally();
+        assertThat(peer.wire.steps()).filteredOn("deleteMember"::equals).hasSizeLessThan(10);
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.singleinstance.internal.job.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.JobSchedule;
+import dev.singleinstance.internal.job.record.RecordCodec;
 import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.testing.ManualTime;
 import dev.singleinstance.testing.TestJob;
@@ -115,6 +116,29 @@ class OneOffTest {
 
         assertThat(fleet.runs).hasSize(1);
         assertThat(fleet.store.listKeys("job", false, "", 1).join()).hasSize(moved ? 1 : 0);
+    }
+
+    @Test
+    void aMoveByAnEarlierReleaseCallsItOffToo() {
+        String text = fleet.store.readRecord(Deployment.KEY.name()).join().orElseThrow();
+        String moved = RecordCodec.encode(
+                RecordCodec.decode(text).scheduled(JobSchedule.once(later).toString(), time.now()));
+        fleet.store.writeRecord(Deployment.KEY.name(), text, moved, false).join();
+
+        fail();
+        time.advance(601_000);
+
+        assertThat(fleet.ticks()).containsExactly(at, later);
+    }
+
+    @Test
+    void anAttemptThatWasTakenForDeadCannotSnoozeIt() {
+        instance.jvm.crash();
+        Deployment.Instance peer = fleet.new Instance();
+        time.advance(60_000);
+        TestJob.finish(fleet.last(), null);
+
+        assertThat(peer.change(JobSchedule.once(later), run)).isFalse();
     }
 
     @Test
