@@ -69,6 +69,7 @@ class MigrationsFirstTest {
                         "lock.jdbc.initialize-schema=" + mode,
                         "spring.flyway.locations=filesystem:" + dir,
                         "spring.liquibase.change-log=" + script.toUri())
+                .withVariables("SPRING_LIQUIBASE_ENABLED=true")
                 .start(Early.class, tool.equals("flyway") ? WithFlyway.class : WithLiquibase.class)) {
             assertThat(app.bean(JobScheduler.class).keys("report")).containsExactly("acme");
             assertThat(new JdbcTemplate(app.bean(DataSource.class)).queryForList("SELECT * FROM account"))

@@ -182,11 +182,6 @@ class KeyedMethodTest {
         assertThat(fleet.calls().subList(0, 60)).extracting(Call::key).contains("the one");
     }
 
-    static class NotAString {
-        @SingleInstance(name = "bad")
-        void run(@JobKey long tenant) {}
-    }
-
     static class TwoParameters {
         @SingleInstance(name = "bad")
         void run(@JobKey String tenant, String more) {}
@@ -198,7 +193,7 @@ class KeyedMethodTest {
     }
 
     @ParameterizedTest
-    @ValueSource(classes = {NotAString.class, TwoParameters.class, AlsoSharded.class})
+    @ValueSource(classes = {TwoParameters.class, AlsoSharded.class})
     void aMethodThatCannotHandleKeysStopsTheStart(Class<?> bean) {
         assertThatThrownBy(() -> fleet.start(fleet.instance("a"), bean))
                 .rootCause()
@@ -206,8 +201,8 @@ class KeyedMethodTest {
     }
 
     @Test
-    void anInstanceNeedsAWorker() {
-        assertThatThrownBy(() -> fleet.start(fleet.instance("a", "lock.workers=0"), Report.class))
+    void theNumberOfWorkersIsNotNegative() {
+        assertThatThrownBy(() -> fleet.start(fleet.instance("a", "lock.workers=-1"), Report.class))
                 .hasStackTraceContaining("lock.workers");
     }
 

@@ -18,7 +18,8 @@ class JobsEndpointTest {
         JsonNode all = app.first().get("singleinstance").body();
         assertThat(all.path("jobs"))
                 .extracting(job -> job.path("name").asString())
-                .containsExactlyInAnyOrder("billing-run", "interest", "invoicing", "statements", "quick", "stuck");
+                .containsExactlyInAnyOrder(
+                        "billing-run", "interest", "invoicing", "order-reminder", "statements", "quick", "stuck");
 
         // A tick from now on: an earlier one may have gone to an instance of another test.
         Instant now = Instant.parse(all.path("now").asString());

@@ -15,7 +15,6 @@ import dev.singleinstance.JobScheduler;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.internal.job.run.RunDetails;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -76,7 +75,7 @@ public class KeysAndSteps {
         }
 
         @EventListener
-        public void ended(RunDetails details) {
+        public void ended(JobRunDetails details) {
             if (details.event().job().equals("reminder")) {
                 REMINDERS.add(details);
             }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.singleinstance.JobDataLostEvent;
+import dev.singleinstance.JobKey;
 import dev.singleinstance.JobRunDetails;
 import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.JobSchedule;
@@ -72,6 +73,11 @@ class DeploysTest {
         void run() throws InterruptedException {
             script.play(null);
         }
+    }
+
+    static class Renamed {
+        @SingleInstance(name = "tenant-report")
+        void run(@JobKey String tenant) {}
     }
 
     static class Losses {
@@ -151,7 +157,7 @@ class DeploysTest {
         await().until(() -> fleet.redis().commands().exists("lock:{lock:report}:job") == 1);
         old.close();
 
-        TestApp renamed = start(fleet.instance("new"), Yearly.class);
+        TestApp renamed = start(fleet.instance("new"), Renamed.class);
 
         await().untilAsserted(() -> {
             assertThat(output).contains("scheduled keys of job 'report'");

@@ -90,7 +90,8 @@ public class ObserveTest {
         try (TestApp app = new TestApp().start(Observing.class, Called.class, Listener.class)) {
             Called job = app.bean(Called.class);
             assertThat(app.bean(MeterRegistry.class).get("lock.job.runs").counters())
-                    .hasSize(Outcome.values().length);
+                    .as("each outcome, and hand-overs")
+                    .hasSize(Outcome.values().length + 1);
 
             assertThat(job.run(() -> job.run(() -> "nested") + " "
                             + app.bean(ObservationRegistry.class)

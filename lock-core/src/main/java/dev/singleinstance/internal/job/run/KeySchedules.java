@@ -118,7 +118,10 @@ public final class KeySchedules {
 
     /** Warns of this application's keys whose job it does not have, as after a rename. It works in the background. */
     public void warnOfKeysWithoutAJob() {
-        if (records.fleet.workers() == 0) {
+        // An application without keys need not be allowed to scan the store.
+        if (records.fleet.workers() == 0
+                || records.registry.all().stream()
+                        .noneMatch(job -> job.settings().keyed())) {
             return;
         }
         TaskQueue oneByOne = new TaskQueue(records.time::offload, Integer.MAX_VALUE, "looks at other jobs");

@@ -22,12 +22,13 @@ class DeadlockTest {
 
     /** In no order, as hashed ids are, and with row 100 ahead of row 1. */
     private static final String FILL = """
-            INSERT INTO single_instance_record
-            SELECT int8send(i), 1, '', '', repeat('x', 900)::bytea, 0, 0, 0 FROM generate_series(1::bigint, 170) i
+            INSERT INTO single_instance_lock
+            SELECT int8send(i), 1, '', '', repeat('x', 900)::bytea, 9e18 FROM generate_series(1::bigint, 170) i
             ORDER BY md5(i::text) DESC;
             ANALYZE""";
 
-    private final RowWrite update = RowWrite.update(RecordRows.TABLE, "due = ?", "version = ?", Session.Hint.BY_INDEX);
+    private final RowWrite update =
+            RowWrite.update(LockRows.TABLE, "expires = ?", "version = ?", Session.Hint.BY_INDEX);
 
     @ParameterizedTest
     @EnumSource(names = {"POSTGRESQL", "POSTGRESQL_18"})
@@ -57,7 +58,7 @@ class DeadlockTest {
     }
 
     private static String lock(long id) {
-        return "SELECT 1 FROM single_instance_record WHERE id = int8send(" + id + ") FOR UPDATE NOWAIT";
+        return "SELECT 1 FROM single_instance_lock WHERE id = int8send(" + id + ") FOR UPDATE NOWAIT";
     }
 
     private static List<Object> row(long id) {

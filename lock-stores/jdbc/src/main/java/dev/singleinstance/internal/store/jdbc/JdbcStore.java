@@ -64,7 +64,7 @@ public final class JdbcStore implements LockStore {
         this.database = new StatementRunner(new SessionPool(connections, mode, timeout, time), timeout, time);
         this.lockRows = new LockRows(database, columns);
         this.locks = new LockProtocol(lockRows, time);
-        this.records = new RecordRows(database, columns);
+        this.records = new RecordRows(database, columns, time);
         this.histories = new HistoryRows(database, columns);
         this.fences = new TaskQueue(time::offload, Integer.MAX_VALUE, "requests for fencing tokens");
         this.sweepAt = new AtomicLong(time.nanoTime());

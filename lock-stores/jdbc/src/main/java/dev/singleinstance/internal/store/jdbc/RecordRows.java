@@ -3,9 +3,11 @@ package dev.singleinstance.internal.store.jdbc;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.internal.Futures;
+import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.MemberStore;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -28,6 +30,8 @@ final class RecordRows {
     /** A job's record is never due, and is listed as keys are. */
     private static final MemberStore.Listing OF_A_JOB = new MemberStore.Listing(Optional.empty(), true, false);
 
+    private static final Duration LONGEST_PAUSE = Duration.ofMillis(128);
+
     private record Candidate(String name, RowRead.Row row) {}
 
     private final RowRead read = new RowRead(TABLE, "content", "due");
@@ -47,8 +51,10 @@ final class RecordRows {
     private final StatementRunner.Tasks searches = new StatementRunner.Tasks();
     private final StatementRunner database;
     private final ColumnEncoding columns;
+    private final Timekeeper time;
 
-    RecordRows(StatementRunner database, ColumnEncoding columns) {
+    RecordRows(StatementRunner database, ColumnEncoding columns, Timekeeper time) {
+        this.time = time;
         this.database = database;
         this.columns = columns;
     }
@@ -93,17 +99,33 @@ final class RecordRows {
         return ifItHas(id, expected, abandoned, version -> delete.send(database, abandoned, id, version));
     }
 
-    /** A row's version comes from its text, unless somebody has edited the text by hand. */
     private CompletableFuture<Boolean> ifItHas(
             byte[] id, String expected, BooleanSupplier abandoned, LongFunction<CompletableFuture<Boolean>> change) {
-        return change.apply(ColumnEncoding.versionOf(expected))
-                .thenCompose(changed -> changed
-                        ? completedFuture(true)
+        return ifItHas(id, expected, ColumnEncoding.versionOf(expected), Duration.ofMillis(1), abandoned, change);
+    }
+
+    /** A row that has the text can still refuse: while it is locked, or if a hand has edited the text and not the version. */
+    private CompletableFuture<Boolean> ifItHas(
+            byte[] id,
+            String expected,
+            long version,
+            Duration pause,
+            BooleanSupplier abandoned,
+            LongFunction<CompletableFuture<Boolean>> change) {
+        return change.apply(version)
+                .thenCompose(changed -> changed || pause.compareTo(LONGEST_PAUSE) > 0
+                        ? completedFuture(changed)
                         : database.call(read, id, abandoned)
                                 .thenCompose(answer -> answer.row()
-                                        .filter(row -> row.content().equals(expected)
-                                                && row.version() != ColumnEncoding.versionOf(expected))
-                                        .map(row -> change.apply(row.version()))
+                                        .filter(row -> row.content().equals(expected))
+                                        .map(row -> Futures.after(pause, time)
+                                                .thenCompose(over -> ifItHas(
+                                                        id,
+                                                        expected,
+                                                        row.version(),
+                                                        pause.multipliedBy(2),
+                                                        abandoned,
+                                                        change)))
                                         .orElseGet(() -> completedFuture(false))));
     }
 
