@@ -7,6 +7,7 @@ import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.PlannedRun.Cause;
 import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.record.RecordedRun.Mark;
+import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.job.schedule.ActiveTrigger;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
@@ -71,11 +72,17 @@ public record OwedRuns(JobState state, JobRecord record, JobSettings settings) {
     /** The rerun, retry or hand-over that the last scheduled run is owed, now or later. */
     Optional<PlannedRun> repeat() {
         return record.lastScheduled()
-                .filter(run -> !isCalledOff(run) && (!state.id().isJob() || record.shards() == null))
+                .filter(run -> !isCalledOff(run) && !isOvertakenByShardedTick())
                 .flatMap(run -> causeToRepeat(run)
                         .flatMap(cause -> state.triggers()
                                 .find(run.trigger())
                                 .map(active -> new PlannedRun(active.trigger(), run.tick(), cause, run))));
+    }
+
+    /** A shard's last run belongs to an earlier tick while it has yet to start the one that it was given. */
+    private boolean isOvertakenByShardedTick() {
+        ShardedTick tick = record.shards();
+        return tick != null && (state.id().isJob() || tick.pending());
     }
 
     /** An earlier release moves a one-off without leaving a mark. */

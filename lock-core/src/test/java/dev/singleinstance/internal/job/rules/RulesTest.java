@@ -75,6 +75,7 @@ class RulesTest {
             a shard owes the open tick;        shard; OPEN;        OPEN shards.pending=true;                         Dispatch DUE
             and is rerun by itself;            shard; OPEN;        OPEN RUN abandoned;                               Dispatch RERUN
             unless that tick has been closed;  shard; ;            OPEN RUN abandoned;                               Nothing
+            a new tick ends an old hand-over;  shard; OPEN;        OPEN shards.pending=true RUN abandoned hand_over=true; Dispatch DUE
             """)
     void aKeyOrAShard(String what, String kind, String job, String record, String expected) {
         JobId id = kind.equals("key") ? JobId.key("job", "a") : JobId.shard("job", 0);
