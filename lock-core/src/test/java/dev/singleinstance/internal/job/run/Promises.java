@@ -6,6 +6,7 @@ import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RecordCodec;
 import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.rules.JobSettings;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.ManualTime;
 import java.time.Duration;
@@ -203,6 +204,10 @@ final class Promises {
         }
         // Under a backlog every tick gets all its attempts. Otherwise a newer tick may overtake them.
         for (Instant tick : settings.keepsBacklog() || starts.isEmpty() ? starts.keySet() : Set.of(starts.lastKey())) {
+            if (lastPaused >= 0 && tick.minusNanos(1).equals(stored.progressOf(Trigger.CRON))) {
+                // Its start was given back, and a pause drops a tick that waits.
+                continue;
+            }
             List<Body> same = bodies.stream()
                     .filter(body -> body.completed && body.tick.equals(Optional.of(tick)))
                     .toList();
