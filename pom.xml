@@ -14,9 +14,11 @@
     <module>lock-stores/redis</module>
     <module>lock-stores/jdbc</module>
     <module>lock-stores/etcd</module>
+    <module>lock-stores/contract</module>
     <module>lock-spring-boot-autoconfigure</module>
     <module>lock-spring-boot-starter</module>
     <module>lock-spring-boot-starter-jdbc</module>
+    <module>lock-spring-boot-starter-mongodb</module>
     <module>sample-app</module>
   </modules>
 
@@ -134,8 +136,8 @@
           <version>3.5.6</version>
           <configuration>
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-            <!-- Most tests wait for a server or for time to pass. -->
-            <forkCount>3</forkCount>
+            <!-- Most tests wait for a server or for time to pass. A third JVM would starve them on two cores. -->
+            <forkCount>2</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
         </plugin>

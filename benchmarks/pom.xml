@@ -100,6 +100,40 @@
       <artifactId>spring-boot-starter-test</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.singleinstance</groupId>
+      <artifactId>lock-spring-boot-starter-mongodb</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <!-- Or Boot would look for a MongoDB in every part. -->
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-mongodb</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-mongodb</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mongodb</groupId>
+      <artifactId>mongodb-driver-sync</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-provider-mongo</artifactId>
+      <version>6.10.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -124,6 +158,8 @@
                 <include>dev/singleinstance/testing/EtcdCluster.java</include>
                 <include>dev/singleinstance/testing/RedisCluster.java</include>
                 <include>dev/singleinstance/testing/RedisMonitor.java</include>
+                <include>dev/singleinstance/testing/MongoServers.java</include>
+                <include>dev/singleinstance/testing/Ports.java</include>
                 <include>dev/singleinstance/testing/RedisServer.java</include>
                 <include>dev/singleinstance/testing/Replication.java</include>
                 <include>dev/singleinstance/testing/ServerBuild.java</include>

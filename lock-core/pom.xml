@@ -57,6 +57,7 @@
           <!-- Types in the packages below are public only so that those packages can reach each other. -->
           <sourceFileIncludes>
             <include>dev/singleinstance/*.java</include>
+            <include>dev/singleinstance/spi/*.java</include>
           </sourceFileIncludes>
           <!-- Else the jar's module name moves every dependency to the module path. -->
           <legacyMode>true</legacyMode>

@@ -264,6 +264,28 @@
       <artifactId>spring-boot-liquibase</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.singleinstance</groupId>
+      <artifactId>lock-store-contract</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mongodb</groupId>
+      <artifactId>mongodb-driver-sync</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.alibaba</groupId>
+      <artifactId>druid</artifactId>
+      <version>1.2.23</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-dbcp2</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

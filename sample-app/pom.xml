@@ -48,6 +48,26 @@
     </dependency>
   </dependencies>
 
+  <profiles>
+    <profile>
+      <!-- Only for scripts/demo mongodb, since Boot would look for a MongoDB whenever its driver is there. -->
+      <id>mongodb</id>
+      <activation>
+        <property>
+          <name>demo</name>
+          <value>mongodb</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.singleinstance</groupId>
+          <artifactId>lock-spring-boot-starter-mongodb</artifactId>
+          <version>${project.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+
   <build>
     <finalName>sample-app</finalName>
     <plugins>
@@ -67,6 +87,7 @@
                 <include>com/example/**/*.java</include>
                 <include>dev/singleinstance/testing/ChildProcess.java</include>
                 <include>dev/singleinstance/testing/RedisMonitor.java</include>
+                <include>dev/singleinstance/testing/Ports.java</include>
                 <include>dev/singleinstance/testing/RedisServer.java</include>
                 <include>dev/singleinstance/testing/ServerBuild.java</include>
                 <include>dev/singleinstance/testing/SqlServer.java</include>

@@ -2,9 +2,12 @@ package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.jdbc.ConnectionSource;
 import dev.singleinstance.internal.store.jdbc.JdbcStore;
 import dev.singleinstance.internal.transaction.JdbcJoiner;
 import dev.singleinstance.internal.transaction.ScheduleWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.BeanCurrentlyInCreationException;
@@ -48,9 +51,19 @@ final class JdbcStoreFactory {
         }
         DatabaseMigrations.runFirst(beans);
         return new JdbcStore(
-                () -> connections.obtain().call(),
+                new ConnectionSource() {
+                    @Override
+                    public Connection open() throws SQLException {
+                        return connections.obtain().open();
+                    }
+
+                    @Override
+                    public boolean isShared() {
+                        return connections.obtain().isShared();
+                    }
+                },
                 prefix,
-                properties.jdbc().initializeSchema(),
+                properties.jdbc().tables(),
                 properties.timeout(),
                 time);
     }

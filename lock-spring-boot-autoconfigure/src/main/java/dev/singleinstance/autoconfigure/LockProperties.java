@@ -2,11 +2,13 @@ package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.declaration.Setting;
 import dev.singleinstance.internal.sql.SchemaMode;
+import dev.singleinstance.internal.sql.Tables;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -14,7 +16,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The {@code lock.*} properties. Durations are bound as text, because Boot would read a bare number as milliseconds.
  *
- * @param store Where locks and job records live: redis, jdbc, etcd, or memory for one application context. Defaults to redis, or to jdbc with the JDBC starter.
+ * @param store Where locks and job records live: redis, jdbc, mongodb, etcd, or memory for one application context. Defaults to the store of the starter on the class path.
  * @param ttl How soon a dead holder is replaced, from 1s to 1d. It does not limit how long a lock is held.
  * @param keyPrefix Start of every key. It separates fleets that share a store.
  * @param instanceId Name of this instance as shown to operators. Defaults to the host and process id.
@@ -141,10 +143,30 @@ record LockProperties(
      *
      * @param dataSource Name of the DataSource bean whose database holds the locks. Defaults to the primary one.
      * @param initializeSchema Where a missing table is created: in an embedded database, always or never.
+     * @param tablePrefix Start of the name of each table, that of the steps too. It may begin with a schema and a dot.
      */
     record Jdbc(
             @Nullable String dataSource,
-            @DefaultValue("embedded") SchemaMode initializeSchema) {}
+            @DefaultValue("embedded") SchemaMode initializeSchema,
+            @DefaultValue("single_instance_") String tablePrefix) {
+
+        /** With the longest name of an index, that makes PostgreSQL's 63 characters. */
+        private static final Pattern PREFIX = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?[A-Za-z_]\\w{0,46}");
+
+        Jdbc {
+            tablePrefix = tablePrefix.strip();
+            if (!PREFIX.matcher(tablePrefix).matches()) {
+                throw setting("jdbc.table-prefix", tablePrefix)
+                        .invalid(
+                                "is not the start of a table's name",
+                                "Use 1 to 47 letters, digits and underscores, with no quotes, perhaps after a schema and a dot: shop.single_instance_.");
+            }
+        }
+
+        Tables tables() {
+            return new Tables(tablePrefix, initializeSchema);
+        }
+    }
 
     static Setting setting(String property, String text) {
         return new Setting("Property lock." + property, text);

@@ -42,11 +42,21 @@ final class LockRuntimeHints implements RuntimeHintsRegistrar {
                 StoreConnections.TOMCAT,
                 StoreConnections.ROUTING,
                 StoreConnections.SINGLE,
-                StoreConnections.UNPOOLED)) {
+                StoreConnections.UNPOOLED,
+                StoreChoice.REDIS,
+                StoreChoice.JDBC,
+                StoreChoice.ETCD,
+                "org.slf4j.MDC",
+                "org.hibernate.Session",
+                "org.springframework.orm.jpa.EntityManagerHolder",
+                "reactor.core.publisher.Flux",
+                "kotlinx.coroutines.reactor.MonoKt")) {
             hints.reflection().registerTypeIfPresent(loader, source);
         }
         hints.reflection()
                 .registerTypeIfPresent(loader, StoreConnections.HIKARI, MemberCategory.INVOKE_PUBLIC_METHODS)
+                .registerTypeIfPresent(loader, "com.zaxxer.hikari.HikariConfig", MemberCategory.INVOKE_PUBLIC_METHODS)
+                .registerType(Runnable.class, MemberCategory.INVOKE_PUBLIC_METHODS)
                 .registerType(Connection.class, MemberCategory.INVOKE_PUBLIC_METHODS);
         for (String manager : List.of("jdbc.datasource.DataSource", "orm.jpa.Jpa")) {
             hints.reflection()

@@ -77,16 +77,12 @@ record PoolSettings(
             all.setProperty("password", password);
         }
         // Without these, a server that accepts the socket and then says nothing holds the login for ever.
+        // A wrapping driver, such as AWS's, reads them in other units, and gets none.
         int unitsPerSecond =
-                address.contains(":postgresql:") ? 1 : address.matches(".*:(mysql|mariadb)[:+].*") ? 1000 : 0;
+                address.startsWith("jdbc:postgresql:") ? 1 : address.matches("jdbc:(mysql|mariadb)[:+].*") ? 1000 : 0;
         if (unitsPerSecond > 0) {
-            all.setProperty("connectTimeout", Integer.toString(seconds(timeout) * unitsPerSecond));
-            all.setProperty("socketTimeout", Integer.toString(seconds(timeout) * unitsPerSecond));
-        }
-        if (address.contains(":postgresql:")) {
-            // Otherwise each cancel on a silent server blocks the driver's only timer thread for 10 s, and the
-            // application shares that thread.
-            all.setProperty("cancelSignalTimeout", Integer.toString(seconds(timeout)));
+            all.putIfAbsent("connectTimeout", Integer.toString(seconds(timeout) * unitsPerSecond));
+            all.putIfAbsent("socketTimeout", Integer.toString(seconds(timeout) * unitsPerSecond));
         }
         Driver chosen =
                 StringUtils.hasText(driver) ? instantiate(driver, Driver.class) : DriverManager.getDriver(address);
@@ -110,6 +106,9 @@ record PoolSettings(
     /** A class of its own, as is the next, so that only the pool that is present is loaded. */
     static final class Hikari {
 
+        /** New in Hikari 6. */
+        private static final boolean HAS_CREDENTIALS = ClassUtils.hasMethod(HikariDataSource.class, "getCredentials");
+
         private Hikari() {}
 
         static @Nullable PoolSettings of(DataSource source) {
@@ -122,29 +121,37 @@ record PoolSettings(
             if (underlying == null && !StringUtils.hasText(pool.getJdbcUrl())) {
                 return null;
             }
-            Credentials login = credentials(pool);
+            Login login = HAS_CREDENTIALS ? Login.of(pool) : new Login(pool.getUsername(), pool.getPassword());
             return new PoolSettings(
                     underlying,
                     pool.getJdbcUrl(),
                     pool.getDriverClassName(),
                     pool.getDataSourceProperties(),
-                    login.getUsername(),
-                    login.getPassword(),
+                    login.user,
+                    login.password,
                     pool.getCatalog(),
                     pool.getSchema(),
                     pool.getConnectionInitSql(),
                     pool.isReadOnly());
         }
+    }
+
+    private record Login(@Nullable String user, @Nullable String password) {
 
         /** In Hikari's own order. The provider is new in its version 7. */
-        private static Credentials credentials(HikariDataSource pool) {
-            if (ClassUtils.hasMethod(HikariDataSource.class, "getCredentialsProvider")
-                    && pool.getCredentialsProvider() != null) {
-                return pool.getCredentialsProvider().getCredentials();
-            }
-            return Boolean.getBoolean("com.zaxxer.hikari.legacy.supportUserPassDataSourceOverride")
-                    ? Credentials.of(pool.getUsername(), pool.getPassword())
-                    : pool.getCredentials();
+        static Login of(HikariDataSource pool) {
+            Credentials current = ClassUtils.hasMethod(HikariDataSource.class, "getCredentialsProvider")
+                            && pool.getCredentialsProvider() != null
+                    ? pool.getCredentialsProvider().getCredentials()
+                    : Boolean.getBoolean("com.zaxxer.hikari.legacy.supportUserPassDataSourceOverride")
+                            ? Credentials.of(pool.getUsername(), pool.getPassword())
+                            : pool.getCredentials();
+            return new Login(current.getUsername(), current.getPassword());
+        }
+
+        @Override
+        public String toString() {
+            return "a login";
         }
     }
 

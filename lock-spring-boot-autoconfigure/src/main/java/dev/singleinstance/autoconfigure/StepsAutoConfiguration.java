@@ -61,7 +61,7 @@ public final class StepsAutoConfiguration {
                     manager,
                     configurable,
                     dataSource,
-                    properties.jdbc().initializeSchema(),
+                    properties.jdbc().tables(),
                     properties.prefix(),
                     properties.steps().retentionTime(),
                     time);

@@ -3,13 +3,12 @@ package dev.singleinstance.autoconfigure;
 import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.internal.SetupException;
+import dev.singleinstance.internal.store.jdbc.ConnectionSource;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
-import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
@@ -22,7 +21,7 @@ import org.springframework.util.ClassUtils;
  * Opens the SQL store's connections as the application's pool would, but past that pool, so that a job which drains it
  * cannot starve its own renewal. The pool is read anew each time, since its password or its target can change.
  */
-final class StoreConnections implements Callable<Connection> {
+final class StoreConnections implements ConnectionSource {
 
     // By name, since each is optional.
     static final String HIKARI = "com.zaxxer.hikari.HikariDataSource";
@@ -39,6 +38,7 @@ final class StoreConnections implements Callable<Connection> {
     private final String name;
     private final DataSource source;
     private final Duration timeout;
+    private final boolean shared;
 
     /** Throws {@link SetupException} for a data source that cannot hold locks. */
     StoreConnections(String name, DataSource source, Duration timeout) {
@@ -46,13 +46,14 @@ final class StoreConnections implements Callable<Connection> {
         this.source = source;
         this.timeout = timeout;
         PoolSettings pool = checkedPool();
-        if (pool == null
+        this.shared = pool == null
                 && find(source, UNPOOLED) == null
-                && !DRIVERS_OWN.matcher(source.getClass().getName()).matches()) {
+                && !DRIVERS_OWN.matcher(source.getClass().getName()).matches();
+        if (shared) {
             log.warn(
                     "The lock store borrows its connections from the DataSource " + quote(name)
                             + ", whose settings it cannot read. "
-                            + "While that has none to spare, a lease can be lost. Set lock.jdbc.data-source to a DataSource that nothing else uses.");
+                            + "It keeps one for locks. While that pool has no other to spare, no job starts. Set lock.jdbc.data-source to a Hikari pool.");
         }
         if (pool != null && String.valueOf(pool.url()).startsWith("jdbc:h2:mem:")) {
             startPool();
@@ -60,7 +61,12 @@ final class StoreConnections implements Callable<Connection> {
     }
 
     @Override
-    public Connection call() throws SQLException {
+    public boolean isShared() {
+        return shared;
+    }
+
+    @Override
+    public Connection open() throws SQLException {
         try {
             PoolSettings pool = checkedPool();
             return pool == null ? borrow() : pool.connect(timeout);
@@ -112,7 +118,7 @@ final class StoreConnections implements Callable<Connection> {
                 "Set lock.jdbc.data-source to the name of a DataSource bean that opens connections to one writable database.");
     }
 
-    /** An H2 in memory ends with its last connection, and the store closes its own when they idle. */
+    /** An H2 in memory ends with its last connection, and the store closes its own when it stops. */
     private void startPool() {
         try {
             source.getConnection().close();
@@ -126,15 +132,10 @@ final class StoreConnections implements Callable<Connection> {
         Connection borrowed = source.getConnection();
         boolean autoCommit;
         int networkTimeout;
-        int queryTimeout;
-        try (Statement statement = borrowed.createStatement()) {
-            if (borrowed.isReadOnly()) {
-                throw refusal("is read-only");
-            }
+        try {
             autoCommit = borrowed.getAutoCommit();
             networkTimeout = borrowed.getNetworkTimeout();
-            // H2 keeps this for the whole session.
-            queryTimeout = statement.getQueryTimeout();
+
         } catch (SQLException | RuntimeException e) {
             borrowed.close();
             throw e;
@@ -144,9 +145,7 @@ final class StoreConnections implements Callable<Connection> {
                     if (method.getName().equals("close")) {
                         try (borrowed) {
                             if (!borrowed.isClosed()) {
-                                try (Statement statement = borrowed.createStatement()) {
-                                    statement.setQueryTimeout(queryTimeout);
-                                }
+
                                 borrowed.setAutoCommit(autoCommit);
                                 borrowed.setNetworkTimeout(Runnable::run, networkTimeout);
                             }

@@ -2,12 +2,13 @@ package dev.singleinstance.autoconfigure;
 
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.jdbc.JdbcStore;
+import dev.singleinstance.internal.store.row.RowLockStore;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 
-/** Checks the SQL store's tables at the start, and leaves no socket open in a stopped context, which a CRaC checkpoint would refuse. */
+/** Checks a store on rows at the start, and leaves no socket open in a stopped context, which a CRaC checkpoint would refuse. */
 final class StoreLifecycle implements SmartLifecycle, ApplicationListener<ContextClosedEvent> {
 
     private final LockStore store;
@@ -29,9 +30,11 @@ final class StoreLifecycle implements SmartLifecycle, ApplicationListener<Contex
 
     @Override
     public void start() {
-        if (store instanceof JdbcStore sql) {
+        if (store instanceof JdbcStore) {
             var unused = context.getBean(DatabaseMigrations.class);
-            sql.verify();
+        }
+        if (store instanceof RowLockStore rows) {
+            rows.verify();
         }
         running = true;
     }

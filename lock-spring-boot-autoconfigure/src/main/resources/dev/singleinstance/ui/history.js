@@ -73,6 +73,6 @@ function limitsOf(job) {
   return [
     job.historyError,
     oldest && `${job.historyNext ? 'Later pages go back beyond' : 'Nothing is known of the time before'} ${stamp(oldest.startedAt ?? oldest.firstTick)}.`,
-    job.key !== undefined && 'Before its last ten runs, a key keeps only what went wrong.',
+    job.key !== undefined && 'Before its last few runs, a key keeps only what went wrong.',
   ].filter(Boolean).join(' ');
 }

@@ -2,6 +2,7 @@ package dev.singleinstance.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.singleinstance.testing.Ports;
 import dev.singleinstance.testing.RedisServer;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,7 +29,7 @@ class MemoryStoreDefaultsTest {
         try (ConfigurableApplicationContext context = new SpringApplicationBuilder(WithRedisHealth.class)
                 .web(WebApplicationType.NONE)
                 .properties(settings.split(" ", -1))
-                .run("--spring.data.redis.url=redis://" + RedisServer.HOST + ":" + RedisServer.freePort())) {
+                .run("--spring.data.redis.url=redis://" + RedisServer.HOST + ":" + Ports.free())) {
             assertThat(context.containsBean("redisHealthContributor")).isEqualTo(checked);
         }
     }

@@ -19,12 +19,15 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.Properties;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.ds.PGSimpleDataSource;
 import org.springframework.aop.framework.ProxyFactory;
@@ -142,15 +145,15 @@ class StoreConnectionsTest {
             }
         };
         try (kept) {
-            try (Connection borrowed = connections(opaque).call()) {
+            try (Connection borrowed = connections(opaque).open()) {
                 borrowed.setAutoCommit(true);
-                borrowed.createStatement().setQueryTimeout(2);
+
                 borrowed.setNetworkTimeout(Runnable::run, 1234);
             }
 
             assertThat(kept.getConnection().getAutoCommit()).isFalse();
             assertThat(kept.getConnection().getNetworkTimeout()).isZero();
-            assertThat(kept.getConnection().createStatement().getQueryTimeout()).isZero();
+
             assertThat(output)
                     .contains("borrows its connections from the DataSource 'orders'", "lock.jdbc.data-source");
         }
@@ -171,10 +174,36 @@ class StoreConnectionsTest {
 
             assertTimeoutPreemptively(
                     Duration.ofSeconds(10),
-                    () -> assertThatThrownBy(connections(pool)::call)
+                    () -> assertThatThrownBy(connections(pool)::open)
                             .isInstanceOf(SQLException.class)
                             .hasRootCauseInstanceOf(SocketTimeoutException.class));
         }
+    }
+
+    /** Keeps what it is given, and opens an H2. */
+    public static class RecordingDriver extends org.h2.Driver {
+        static final Properties GIVEN = new Properties();
+
+        @Override
+        public Connection connect(String address, Properties properties) throws SQLException {
+            GIVEN.clear();
+            GIVEN.putAll(properties);
+            return super.connect("jdbc:h2:mem:", new Properties());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"postgresql, 1", "mysql, 1000", "aws-wrapper:postgresql,", "p6spy:mysql,"})
+    void timeOutsGoOnlyToADriverWhoseUnitIsKnownAndLeaveTheUsersAlone(String scheme, @Nullable String ours)
+            throws SQLException {
+        pool.setDriverClassName(RecordingDriver.class.getName());
+        pool.setJdbcUrl("jdbc:" + scheme + "://nowhere/shop");
+        pool.addDataSourceProperty("socketTimeout", "77");
+
+        connections(pool).open().close();
+
+        assertThat(RecordingDriver.GIVEN.get("connectTimeout")).isEqualTo(ours);
+        assertThat(RecordingDriver.GIVEN.get("socketTimeout")).isEqualTo("77");
     }
 
     @Test
@@ -182,7 +211,7 @@ class StoreConnectionsTest {
         pool.setDriverClassName("org.postgresql.Driver");
         pool.setJdbcUrl("jdbc:postgresql://" + RedisServer.HOST + ":no-port/shop?password=hunter2");
 
-        Throwable failure = catchThrowable(connections(pool)::call);
+        Throwable failure = catchThrowable(connections(pool)::open);
 
         assertThat(failure)
                 .hasMessageContaining("'orders'")
@@ -225,7 +254,7 @@ class StoreConnectionsTest {
     }
 
     private static String ask(StoreConnections connections, String sql) throws SQLException {
-        try (Connection connection = connections.call();
+        try (Connection connection = connections.open();
                 Statement statement = connection.createStatement();
                 ResultSet rows = statement.executeQuery(sql)) {
             rows.next();

@@ -2,6 +2,7 @@ package dev.singleinstance.contract;
 
 import dev.singleinstance.internal.SystemTimekeeper;
 import dev.singleinstance.internal.sql.SchemaMode;
+import dev.singleinstance.internal.sql.Tables;
 import dev.singleinstance.internal.store.jdbc.JdbcStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.SqlServer;
@@ -25,7 +26,7 @@ class SqlContractTest {
                 JdbcStore store = new JdbcStore(
                         () -> DriverManager.getConnection(url),
                         "lock:",
-                        SchemaMode.ALWAYS,
+                        new Tables(SchemaMode.ALWAYS),
                         Duration.ofSeconds(2),
                         time);
                 store.verify();

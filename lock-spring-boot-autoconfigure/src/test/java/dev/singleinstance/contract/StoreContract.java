@@ -1,8 +1,15 @@
 package dev.singleinstance.contract;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.TestJob;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -10,17 +17,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInstance;
 import org.opentest4j.TestAbortedException;
 
-/** What every store, on every server, must do. Two instances share the store. */
+/** The contract for our own stores. Two instances share the store. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class StoreContract
-        implements ExclusiveClauses,
-                WaitingClauses,
-                ModeClauses,
-                FencingClauses,
-                RecordClauses,
-                MemberClauses,
-                HistoryClauses,
-                OperatorClauses {
+abstract class StoreContract implements AllClauses {
 
     private TestAbortedException missingServer;
     private Core first;
@@ -64,12 +63,24 @@ abstract class StoreContract
     }
 
     @Override
-    public final Core first() {
-        return first;
+    public final Instance first() {
+        return new Instance(first.store(), first.locks());
     }
 
     @Override
-    public final Core second() {
-        return second;
+    public final Instance second() {
+        return new Instance(second.store(), second.locks());
+    }
+
+    @Clause
+    void aTickRunsOnceAlthoughItsLockIsFreeAgain() {
+        String job = freshName();
+        Instant tick = Instant.now();
+        Function<Instant, Firing> at = instant -> new Firing(Trigger.CRON, instant);
+        TestJob.finish(first.job(job, 30_000).start(at.apply(tick)).orElseThrow(), null);
+
+        assertThat(second.job(job, 30_000).start(at.apply(tick))).isEmpty();
+        TestJob.finish(
+                second.job(job, 30_000).start(at.apply(tick.plusSeconds(1))).orElseThrow(), null);
     }
 }

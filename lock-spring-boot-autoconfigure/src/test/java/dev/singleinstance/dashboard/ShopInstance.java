@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.testing.ChildProcess;
+import dev.singleinstance.testing.Ports;
 import dev.singleinstance.testing.RedisServer;
 import java.io.IOException;
 import java.net.URI;
@@ -34,7 +35,7 @@ record ShopInstance(ChildProcess process, int port) {
 
     /** Does not wait for it. */
     static ShopInstance start(RedisServer redis, String name, String... more) throws IOException {
-        int port = RedisServer.freePort();
+        int port = Ports.free();
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",

@@ -49,6 +49,12 @@ final class HarnessApplication {
         for (String bean : args[2].split(",", -1)) {
             application.sources(Class.forName(bean));
         }
+        if (List.of(args).contains("--lock.store=mongodb")) {
+            // By name, since only scripts/soak puts them on the class path.
+            application.sources(
+                    Class.forName("org.springframework.boot.mongodb.autoconfigure.MongoAutoConfiguration"),
+                    Class.forName("org.springframework.boot.data.mongodb.autoconfigure.DataMongoAutoConfiguration"));
+        }
         // It has to outlive the context, whose last releases can starve too.
         StallWatch stalls = new StallWatch(journal);
         SpringApplication.getShutdownHandlers().add(() -> {

@@ -31,7 +31,8 @@ final class SingleRedis implements Store {
 
     @Override
     public List<String> properties(List<Integer> proxyPorts) {
-        return List.of("spring.data.redis.url=redis://" + RedisServer.HOST + ":" + proxyPorts.get(0));
+        return List.of(
+                "lock.store=redis", "spring.data.redis.url=redis://" + RedisServer.HOST + ":" + proxyPorts.get(0));
     }
 
     @Override

@@ -39,10 +39,13 @@ final class Soak {
     }
 
     private static boolean plainJobs(Store store, String name, Schedule schedule) throws Exception {
+        // Three MongoDB servers and five JVMs cannot carry the whole load on two cores.
+        boolean light = store instanceof MongoMembers;
         History history;
-        try (Harness harness = new Harness(store, CronJobs.workload(10).andCounting(), name)) {
+        try (Harness harness =
+                new Harness(store, CronJobs.workload(light ? 2 : 10).andCounting(), name)) {
             harness.start(Schedule.INSTANCES);
-            play(schedule, harness, RUNS, FAULTS);
+            play(schedule, harness, light ? 0 : RUNS, light ? FAULTS_FOR_PARTS : FAULTS);
             history = harness.finish();
         }
         System.out.print(Report.of(history));
@@ -61,6 +64,7 @@ final class Soak {
             case "--etcd" -> new EtcdMembers(false);
             case "--etcd-freezing-leader" -> new EtcdMembers(true);
             case "--postgresql" -> SqlDatabase.postgres();
+            case "--mongodb" -> new MongoMembers();
             case "--mysql" -> SqlDatabase.mySql();
             default -> SingleRedis.keepingData();
         };

@@ -35,6 +35,8 @@ class DocumentedExamplesTest {
             com.zaxxer.hikari.*
             dev.singleinstance.*
             dev.singleinstance.autoconfigure.*
+            dev.singleinstance.contract.*
+            dev.singleinstance.spi.*
             io.micrometer.core.instrument.config.*
             java.time.*
             java.util.*

@@ -82,4 +82,8 @@ public abstract class ExampleApplication {
     public interface Pager {
         void call(String job);
     }
+
+    public static dev.singleinstance.spi.RowStore myStore() {
+        return null;
+    }
 }

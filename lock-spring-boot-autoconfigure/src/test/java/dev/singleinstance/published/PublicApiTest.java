@@ -32,8 +32,8 @@ class PublicApiTest {
     void theApiIsTheListedOne() throws IOException {
         List<String> api = new ClassFileImporter()
                 .withImportOption(new ImportOption.DoNotIncludeTests()).importPackages(PACKAGE).stream()
-                        .filter(type ->
-                                type.getPackageName().equals(PACKAGE) || type.isEquivalentTo(AutoConfigureLocks.class))
+                        .filter(type -> List.of(PACKAGE, PACKAGE + ".spi").contains(type.getPackageName())
+                                || type.isEquivalentTo(AutoConfigureLocks.class))
                         .<Class<?>>map(JavaClass::reflect)
                         .filter(type -> isVisible(type.getModifiers()))
                         .sorted(Comparator.comparing(Class::getName))

@@ -39,8 +39,8 @@ public final class EtcdCluster implements AutoCloseable {
         this.arguments = List.of(arguments);
         this.scheme = this.arguments.contains("--cert-file") ? "https" : "http";
         for (int member = 0; member < size; member++) {
-            ports.add(RedisServer.freePort());
-            peerPorts.add(RedisServer.freePort());
+            ports.add(Ports.free());
+            peerPorts.add(Ports.free());
         }
         IntStream.range(0, size).forEach(this::launch);
         IntStream.range(0, size).forEach(this::awaitReady);
@@ -112,7 +112,7 @@ public final class EtcdCluster implements AutoCloseable {
 
     /** Starts etcd's gRPC proxy in front of that loopback port, and returns its address. */
     public String proxyTo(int port, String... more) throws IOException {
-        String address = RedisServer.HOST + ":" + RedisServer.freePort();
+        String address = RedisServer.HOST + ":" + Ports.free();
         String name = "proxy" + proxies.size();
         List<String> command = new ArrayList<>(List.of(
                 binary.toString(),

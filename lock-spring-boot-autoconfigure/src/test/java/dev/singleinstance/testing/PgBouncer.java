@@ -31,7 +31,7 @@ public final class PgBouncer implements AutoCloseable {
     public PgBouncer(SqlServer postgres) throws IOException {
         Path unpacked = ServerBuild.cacheOpenToAll().resolve("pgbouncer/bin/pgbouncer");
         Path binary = Files.isExecutable(unpacked) ? unpacked : ServerBuild.ofTheSystem("pgbouncer", "pgbouncer");
-        port = RedisServer.freePort();
+        port = Ports.free();
         dir = Files.createTempDirectory("pgbouncer-");
         Path settings = Files.writeString(
                 dir.resolve("pgbouncer.ini"),
@@ -45,6 +45,10 @@ public final class PgBouncer implements AutoCloseable {
     /** Before 1.21, PgBouncer cannot carry a prepared statement from one transaction to the next. */
     public String inFrontOf(String url) {
         return SqlServer.through(url, port) + "&prepareThreshold=0";
+    }
+
+    public String log() {
+        return process.output();
     }
 
     @Override

@@ -38,7 +38,7 @@ public final class RedisSentinel implements AutoCloseable {
         }
         await().until(() -> primary.commands().info("replication").split("state=online", -1).length > replicaCount);
         for (int i = 0; i < sentinelCount; i++) {
-            ports.add(RedisServer.freePort());
+            ports.add(Ports.free());
             Path config = Files.write(
                     dir.resolve(i + ".conf"),
                     List.of(

@@ -7,14 +7,10 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
@@ -22,9 +18,6 @@ import org.springframework.util.FileSystemUtils;
 public final class RedisServer implements AutoCloseable {
 
     public static final String HOST = "127.0.0.1";
-
-    private static final AtomicInteger nextPort =
-            new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000));
 
     private static final RedisClient client = adminClient();
 
@@ -35,7 +28,7 @@ public final class RedisServer implements AutoCloseable {
     private @Nullable StatefulRedisConnection<String, String> admin;
 
     private RedisServer(Path binary, List<String> extraArgs) throws IOException {
-        port = freePort();
+        port = Ports.free();
         dir = Files.createTempDirectory("redis-");
         command.addAll(List.of(binary.toString(), "--bind", HOST, "--port", Integer.toString(port)));
         command.addAll(List.of("--dir", dir.toString(), "--save", ""));
@@ -123,19 +116,5 @@ public final class RedisServer implements AutoCloseable {
         RedisClient created = RedisClient.create();
         created.setOptions(ClientOptions.builder().autoReconnect(false).build());
         return created;
-    }
-
-    /** Never the same twice, and below the ephemeral range, where an outgoing connection could take it before a start. */
-    public static int freePort() throws IOException {
-        for (int attempt = 1; ; attempt++) {
-            int candidate = 12_000 + nextPort.getAndIncrement() % 10_000;
-            try (ServerSocket socket = new ServerSocket(candidate, 1, InetAddress.getLoopbackAddress())) {
-                return socket.getLocalPort();
-            } catch (IOException e) {
-                if (attempt == 100) {
-                    throw e;
-                }
-            }
-        }
     }
 }

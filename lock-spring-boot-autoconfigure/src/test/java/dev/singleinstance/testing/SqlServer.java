@@ -56,7 +56,7 @@ public final class SqlServer implements AutoCloseable {
     private SqlServer(Kind kind, SqlServer primary) throws IOException {
         this.kind = kind;
         this.binary = binaryOf(kind);
-        this.port = RedisServer.freePort();
+        this.port = Ports.free();
         this.dir = Files.createTempDirectory("sql-");
         this.data = dir.resolve("data").toString();
         this.asOwner = kind.isPostgres() ? withoutRoot(dir) : List.of();

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 public final class TlsRedis implements AutoCloseable {
 
     private final SelfSigned identity = new SelfSigned();
-    private final int port = RedisServer.freePort();
+    private final int port = Ports.free();
     private final RedisServer server;
 
     public TlsRedis() throws IOException, GeneralSecurityException {

@@ -8,6 +8,7 @@ import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.testing.Core;
+import dev.singleinstance.testing.Cores;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.Replication;
 import dev.singleinstance.testing.ServerBuild;
@@ -41,6 +42,20 @@ class StaticReplicaTest {
             assertThat(instance.store().readRecord("report").join()).isPresent();
             assertThat(runs(instance, "report", tick)).isFalse();
             assertThat(runs(instance, "report", tick.plusSeconds(1))).isTrue();
+        }
+    }
+
+    @Test
+    void aLoneAddressWithAReadPreferenceMayBeAReplicas() {
+        try (RedisServer primary = RedisServer.start(ServerBuild.DEFAULT);
+                RedisServer replica = Replication.startReplicaOf(primary, ServerBuild.DEFAULT);
+                Cores cores = new Cores()) {
+            Core core = cores.at(replica.port(), "spring.data.redis.lettuce.read-from=replica-preferred")
+                    .warmedUp();
+
+            try (Lease lease = core.tryLock("stock", 30_000).orElseThrow()) {
+                assertThat(primary.commands().keys("*stock*")).hasSize(1);
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.WaveStore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,6 +46,10 @@ public final class HeldLease implements Lease {
     private long renewAt;
     private boolean renewing;
     private boolean closed;
+
+    /** Whether a release may have taken effect. The lease is still renewed, in case it has not. */
+    private boolean ending;
+
     private @Nullable LossReason loss;
     private List<Action> actions = List.of();
     private CompletableFuture<?> told = completedFuture(true);
@@ -66,6 +71,11 @@ public final class HeldLease implements Lease {
 
     @Override
     public synchronized boolean isHeld() {
+        return isKept() && !ending;
+    }
+
+    /** Whether it is still being renewed. */
+    public synchronized boolean isKept() {
         return isHeldAt(time.nanoTime());
     }
 
@@ -126,6 +136,19 @@ public final class HeldLease implements Lease {
         return release(false);
     }
 
+    /** Writes a key's record and closes, or does neither. After a false, the caller does both. Never fails. */
+    public CompletableFuture<Boolean> releaseWith(WaveStore.KeyWrite write) {
+        synchronized (this) {
+            ending = true;
+        }
+        return manager.releaseWith(this, write).thenApply(released -> {
+            synchronized (this) {
+                closed |= released;
+                return released;
+            }
+        });
+    }
+
     private CompletableFuture<?> release(boolean blocks) {
         synchronized (this) {
             isHeldAt(time.nanoTime());
@@ -175,9 +198,18 @@ public final class HeldLease implements Lease {
 
     synchronized void renewed(long sentAt) {
         renewing = false;
-        if (isHeld()) {
+        if (isKept()) {
             keptFor(claim.ttl(), sentAt);
         }
+    }
+
+    /** Says whether that is a loss, and not the lease's own release. */
+    synchronized boolean renewalRefused() {
+        renewalFailed();
+        if (!ending) {
+            lose(LossReason.REVOKED);
+        }
+        return !ending;
     }
 
     synchronized void renewalFailed() {

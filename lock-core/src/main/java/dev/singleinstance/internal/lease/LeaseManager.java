@@ -11,11 +11,14 @@ import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.WaveStore;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +66,24 @@ public final class LeaseManager implements AutoCloseable {
         return acquire(claim(name, terms), calls, true);
     }
 
+    /**
+     * Acquires a key's lock and, if the store can, writes its record in the same operation.
+     *
+     * @param written hears before the answer whether the record was written, if that is known
+     */
+    public CompletableFuture<Optional<HeldLease>> acquireWith(
+            LockRequest terms, WaveStore.KeyWrite write, Consumer<Boolean> written) {
+        Claim claim = claim(write.key().lockName(), terms);
+        return acquire(claim, () -> calls.acquireWith(claim, write, written), true)
+                .whenComplete((lease, failure) -> {
+                    if (failure != null) {
+                        // The first release can overtake the wave, which waits for its turn, for a connection and for
+                        // its commit.
+                        time.schedule(calls.timeout().multipliedBy(3), () -> orphans.add(claim));
+                    }
+                });
+    }
+
     Optional<Lease> acquireAndWait(LockRequest request, boolean reportBusy) {
         return Futures.await(acquire(claim(request), blockingCalls, reportBusy)).map(Lease.class::cast);
     }
@@ -81,9 +102,14 @@ public final class LeaseManager implements AutoCloseable {
     }
 
     private CompletableFuture<Optional<HeldLease>> acquire(Claim claim, StoreCalls via, boolean reportBusy) {
+        return acquire(claim, () -> via.acquire(claim), reportBusy);
+    }
+
+    private CompletableFuture<Optional<HeldLease>> acquire(
+            Claim claim, Supplier<CompletableFuture<Optional<Grant>>> ask, boolean reportBusy) {
         return holding(
                 time.nanoTime(),
-                via.acquire(claim).whenComplete((grant, failure) -> {
+                ask.get().whenComplete((grant, failure) -> {
                     if (failure != null) {
                         orphans.add(claim);
                     }
@@ -119,6 +145,15 @@ public final class LeaseManager implements AutoCloseable {
     CompletableFuture<?> release(HeldLease lease, boolean blocks) {
         watchdog.forget(lease);
         return orphans.release(lease.claim(), blocks ? blockingCalls : calls);
+    }
+
+    CompletableFuture<Boolean> releaseWith(HeldLease lease, WaveStore.KeyWrite write) {
+        return calls.releaseWith(lease.claim(), write).thenApply(released -> {
+            if (released) {
+                watchdog.forget(lease);
+            }
+            return released;
+        });
     }
 
     OptionalLong fence(HeldLease lease) {

@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.singleinstance.LockBusyException;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.Batcher;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.Claim;
@@ -18,9 +19,11 @@ import dev.singleinstance.internal.store.MemberStore;
 import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.RefusedException;
 import dev.singleinstance.internal.store.Waker;
+import dev.singleinstance.internal.store.WaveStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -29,7 +32,10 @@ import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +51,9 @@ public final class StoreCalls implements AutoCloseable {
     private final OutageLog outages;
     private final DeadlineTimer deadlines;
     private final boolean blocks;
+
+    /** By job. */
+    private final Map<String, Batcher<WaveStore.Move, Boolean>> waves = new ConcurrentHashMap<>();
 
     public StoreCalls(LockStore store, Timekeeper time, Duration timeout) {
         this(store, time, timeout, new OutageLog(time), new DeadlineTimer(time), false);
@@ -104,6 +113,10 @@ public final class StoreCalls implements AutoCloseable {
     /** Whether the node that has the job's record has stopped answering. Does no I/O. */
     public boolean isSilent(String job) {
         return store.isSilent(job);
+    }
+
+    public boolean hasWaves() {
+        return store.hasWaves();
     }
 
     public CompletableFuture<Boolean> isBusy(String name) {
@@ -192,13 +205,54 @@ public final class StoreCalls implements AutoCloseable {
     }
 
     CompletableFuture<Optional<Grant>> acquire(Claim claim) {
-        // On a repeat, the holder in the way may be our own first attempt.
-        return granting(
-                claim,
-                call -> call.send(store.acquire(claim))
-                        .thenCompose(granted -> granted || call.firstFailure == null
-                                ? completedFuture(granted)
-                                : call.send(store.renew(claim))));
+        return granting(claim, call -> acquire(call, claim));
+    }
+
+    /**
+     * Tries a wave first, and then the lock alone.
+     *
+     * @param written hears, before the answer, whether the write was made. It hears nothing after a failure, not even if a
+     *     repeat gets the lock: others may have had it in between
+     */
+    CompletableFuture<Optional<Grant>> acquireWith(Claim claim, WaveStore.KeyWrite write, Consumer<Boolean> written) {
+        AtomicReference<@Nullable Boolean> known = new AtomicReference<>();
+        return granting(claim, call -> {
+                    known.set(null);
+                    return call.firstFailure != null
+                            ? acquire(call, claim)
+                            : call.send(inWave(new WaveStore.Move(claim, true, write)))
+                                    .thenCompose(done -> {
+                                        known.set(done);
+                                        return done ? completedFuture(true) : acquire(call, claim);
+                                    });
+                })
+                .thenApply(grant -> {
+                    Optional.ofNullable(known.get()).ifPresent(written);
+                    return grant;
+                });
+    }
+
+    /** Whether a wave has made the write and the release. Never fails: the ordinary calls then find out what happened. */
+    CompletableFuture<Boolean> releaseWith(Claim claim, WaveStore.KeyWrite write) {
+        return inessential(() -> inWave(new WaveStore.Move(claim, false, write)))
+                .exceptionally(failure -> false);
+    }
+
+    /** On a repeat, the holder in the way may be our own first attempt. */
+    private CompletableFuture<Boolean> acquire(Call call, Claim claim) {
+        return call.send(store.acquire(claim))
+                .thenCompose(granted -> granted || call.firstFailure == null
+                        ? completedFuture(granted)
+                        : call.send(store.renew(claim)));
+    }
+
+    private CompletableFuture<Boolean> inWave(WaveStore.Move move) {
+        return waves.computeIfAbsent(
+                        move.write().key().job(),
+                        job -> new Batcher<>(
+                                WaveStore.LARGEST_WAVE,
+                                moves -> deadlines.cancelAt(time.nanoTime() + timeout.toNanos(), store.wave(moves))))
+                .add(move, () -> false);
     }
 
     /** Empty while the claim waits. */

@@ -2,7 +2,6 @@ package dev.singleinstance.internal.lease;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Alarm;
 import dev.singleinstance.internal.Timekeeper;
 import java.time.Duration;
@@ -106,8 +105,8 @@ final class Watchdog {
             lease.renewalFailed();
         } else if (renewed) {
             lease.renewed(sentAt);
-        } else {
-            lease.lose(LossReason.REVOKED);
+        } else if (!lease.renewalRefused()) {
+            return;
         }
         renewalEnded.accept(failure == null && renewed);
     }

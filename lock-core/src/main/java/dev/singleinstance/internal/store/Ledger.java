@@ -3,7 +3,6 @@ package dev.singleinstance.internal.store;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +10,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The list of one lock's holders and waiters, with the rules for granting it. The memory and SQL stores use this class,
+ * The list of one lock's holders and waiters, with the rules for granting it. The stores on rows use this class,
  * and Redis has the same rules in {@code ledger.lua}. A claim is granted when it conflicts with no holder and no
  * earlier waiter. Times are nanoseconds on the store's clock.
  */
@@ -22,15 +21,14 @@ public final class Ledger {
 
     private final Map<String, Entry> holders = new LinkedHashMap<>();
     private final Map<String, Entry> waiters = new LinkedHashMap<>();
-    private final Map<String, Waker> wakers = new HashMap<>();
-    private long now;
-    private long noExpiryBefore;
 
-    /** The waiters must be in their order of arrival. */
+    private final long now;
+
+    /** Drops what has expired by now. The waiters must be in their order of arrival. */
     public Ledger(List<Entry> entries, long now) {
-        noExpiryBefore = now;
-        entries.forEach(this::put);
-        advanceTo(now);
+        this.now = now;
+        entries.stream().filter(entry -> now - entry.expiry < 0).forEach(this::put);
+        promote();
     }
 
     public List<Entry> entries() {
@@ -85,7 +83,7 @@ public final class Ledger {
         return holds(claim.token()) && take(claim);
     }
 
-    public QueueResult queue(Claim claim, Duration patience, Waker waker) {
+    public QueueResult queue(Claim claim, Duration patience) {
         if (take(claim)) {
             return QueueResult.GRANTED;
         }
@@ -93,39 +91,20 @@ public final class Ledger {
             return QueueResult.QUEUE_FULL;
         }
         put(new Entry(claim.token(), claim.scope(), false, now + patience.toNanos()));
-        wakers.put(claim.token(), waker);
+
         return QueueResult.WAITING;
     }
 
     /** Whether it held or waited. */
     public boolean remove(String token) {
         boolean listed = holders.remove(token) != null || waiters.remove(token) != null;
-        wakers.remove(token);
+
         promote();
         return listed;
     }
 
-    /** Sets the time, and drops what has expired by then. */
-    public void advanceTo(long time) {
-        now = time;
-        if (now - noExpiryBefore >= 0) {
-            holders.values().removeIf(entry -> now - entry.expiry >= 0);
-            waiters.values().removeIf(entry -> now - entry.expiry >= 0);
-            wakers.keySet().retainAll(waiters.keySet());
-            noExpiryBefore = now
-                    + entries().stream()
-                            .mapToLong(entry -> entry.expiry - now)
-                            .min()
-                            .orElse(0);
-            promote();
-        }
-    }
-
     private void put(Entry entry) {
         (entry.holds ? holders : waiters).put(entry.token, entry);
-        if (entry.expiry - noExpiryBefore < 0) {
-            noExpiryBefore = entry.expiry;
-        }
     }
 
     /**
@@ -141,7 +120,6 @@ public final class Ledger {
             } else {
                 queue.remove();
                 put(new Entry(waiter.token, waiter.scope, true, waiter.expiry));
-                Optional.ofNullable(wakers.remove(waiter.token)).ifPresent(Waker::handOver);
             }
             if (waiter.scope.excludesAll()) {
                 return;

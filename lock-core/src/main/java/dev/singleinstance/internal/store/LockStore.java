@@ -5,7 +5,14 @@ package dev.singleinstance.internal.store;
  * deadline: the caller gives up by cancelling the future. A failed or cancelled operation may still have taken effect.
  */
 public interface LockStore
-        extends LeaseStore, WaitingStore, RecordStore, MemberStore, HistoryStore, InspectionStore, AutoCloseable {
+        extends LeaseStore,
+                WaitingStore,
+                RecordStore,
+                MemberStore,
+                WaveStore,
+                HistoryStore,
+                InspectionStore,
+                AutoCloseable {
 
     /** Closes every connection, and returns when they are closed. The next operation connects again. */
     default void disconnect() {}

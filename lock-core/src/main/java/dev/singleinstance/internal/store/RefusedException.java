@@ -1,24 +1,31 @@
 package dev.singleinstance.internal.store;
 
-import java.util.regex.Pattern;
-
 /** The store answered, with an error. */
 public final class RefusedException extends RuntimeException {
 
     private static final long serialVersionUID = 1;
 
-    // Some errors echo the command's arguments, whole or cut short.
-    private static final Pattern TOKEN = Pattern.compile(Claim.TOKEN_PREFIX + "[0-9a-f-]+");
-
     private final String error;
 
+    private final boolean denied;
+
     public RefusedException(String error) {
+        this(error, false);
+    }
+
+    /** @param denied whether the user lacks a right */
+    public RefusedException(String error, boolean denied) {
         super(null, null, false, false);
-        this.error = TOKEN.matcher(error).replaceAll("<token>");
+        this.denied = denied;
+        this.error = TokenFormat.withoutTokens(error);
     }
 
     @Override
     public String getMessage() {
         return error;
+    }
+
+    public boolean isDenied() {
+        return denied;
     }
 }

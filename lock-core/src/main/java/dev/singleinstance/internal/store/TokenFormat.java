@@ -13,7 +13,14 @@ public final class TokenFormat {
 
     private static final Pattern TOKEN = Pattern.compile(Claim.TOKEN_PREFIX + "[0-9a-f-]{36}:(.*)", Pattern.DOTALL);
 
+    private static final Pattern SECRET = Pattern.compile(Claim.TOKEN_PREFIX + "[0-9a-f-]+");
+
     private TokenFormat() {}
+
+    /** Some errors echo a command's arguments, whole or cut short. */
+    public static String withoutTokens(String message) {
+        return SECRET.matcher(message).replaceAll("<token>");
+    }
 
     public static Optional<String> instanceOf(String value) {
         return Optional.of(TOKEN.matcher(value)).filter(Matcher::matches).map(token -> token.group(1));

@@ -4,17 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.singleinstance.LockBusyException;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.store.Claim;
+import dev.singleinstance.internal.store.Ledger;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.memory.MemoryStore;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.ManualTime;
 import dev.singleinstance.testing.Wire;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class WaitingLimitsTest {
@@ -50,13 +54,13 @@ class WaitingLimitsTest {
     }
 
     @Test
-    void theMemoryStoreHasTheSameLimitOnWaiters() {
-        for (int i = 0; i <= LockStore.MAX_WAITERS; i++) {
-            core.store()
-                    .queue(new Claim(LOCK, Duration.ofDays(1), "test"), Duration.ofDays(1), () -> {})
-                    .join();
-        }
-        assertThatThrownBy(() -> core.locks().tryAcquire(LOCK, Duration.ofDays(1)))
-                .isInstanceOf(LockBusyException.class);
+    void aLedgerHasTheSameLimitOnWaiters() {
+        Ledger ledger = new Ledger(List.of(), 0);
+        Supplier<QueueResult> arrive =
+                () -> ledger.queue(new Claim(LOCK, Duration.ofDays(1), "test"), Duration.ofDays(1));
+        assertThat(arrive.get()).isEqualTo(QueueResult.GRANTED);
+        assertThat(Stream.generate(arrive).limit(LockStore.MAX_WAITERS)).containsOnly(QueueResult.WAITING);
+
+        assertThat(arrive.get()).isEqualTo(QueueResult.QUEUE_FULL);
     }
 }

@@ -9,7 +9,7 @@ import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.JobCall;
 import dev.singleinstance.internal.job.run.Run;
-import dev.singleinstance.internal.sql.SchemaMode;
+import dev.singleinstance.internal.sql.Tables;
 import java.time.Duration;
 import java.util.Optional;
 import javax.sql.DataSource;
@@ -41,13 +41,13 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
             PlatformTransactionManager manager,
             ConfigurableTransactionManager target,
             DataSource dataSource,
-            SchemaMode schemaMode,
+            Tables tables,
             String prefix,
             Duration retention,
             Timekeeper time) {
-        this.transactions =
-                new StepTransactions(manager, target, dataSource, new Sweeper(StepTick.margin(retention), time));
-        this.schema = new Schema(transactions, schemaMode);
+        this.transactions = new StepTransactions(
+                manager, target, dataSource, tables, new Sweeper(StepTick.margin(retention), time));
+        this.schema = new Schema(transactions, tables.mode());
         this.prefix = prefix;
         this.retention = retention;
         this.time = time;

@@ -36,15 +36,15 @@ record MarkerTable(StepDatabase database, String name) {
         JdbcTemplate jdbc = database.jdbc();
         try {
             if (database.dialect() == Dialect.POSTGRESQL) {
-                String sql = insertSql(database, NAME)
+                String sql = insertSql(database, database.tableName())
                         + " RETURNING (pg_identify_object('pg_class'::regclass, tableoid, 0)).identity";
                 return jdbc.queryForList(sql, String.class, row.tickId, row.step, row.keepUntil).stream()
                         .findFirst()
                         .map(name -> new MarkerTable(database, name));
             }
-            return new MarkerTable(database, NAME).insert(row)
+            return new MarkerTable(database, database.tableName()).insert(row)
                     ? Optional.of(
-                            database.tableIn(requireNonNull(jdbc.queryForObject("SELECT SCHEMA()", String.class))))
+                            database.tableIn(String.valueOf(jdbc.queryForObject("SELECT SCHEMA()", String.class))))
                     : Optional.empty();
         } catch (DataAccessException e) {
             throw e.getCause() instanceof SQLException cause && Dialect.isMissingTable(cause)

@@ -30,7 +30,8 @@ record Schema(StepTransactions transactions, SchemaMode mode) {
     /** For a caller's transaction, which cannot be begun again once a statement has failed for want of the table. */
     void prepare(StepDatabase database) {
         if (mode.createsIn(database.url())
-                && !requireNonNull(database.jdbc().execute((ConnectionCallback<Boolean>) Schema::exists))) {
+                && !requireNonNull(database.jdbc().execute((ConnectionCallback<Boolean>)
+                        connection -> exists(connection, database.tableName())))) {
             create(database);
         }
     }
@@ -68,11 +69,11 @@ record Schema(StepTransactions transactions, SchemaMode mode) {
     }
 
     /** Asks under a savepoint, since on PostgreSQL the error would abort the caller's transaction. */
-    private static boolean exists(Connection connection) throws SQLException {
+    private static boolean exists(Connection connection, String table) throws SQLException {
         Savepoint before = connection.setSavepoint();
         boolean exists = true;
         try (Statement select = connection.createStatement()) {
-            select.execute("SELECT 1 FROM " + MarkerTable.NAME + " WHERE 1 = 0");
+            select.execute("SELECT 1 FROM " + table + " WHERE 1 = 0");
         } catch (SQLException e) {
             if (!Dialect.isMissingTable(e)) {
                 throw e;
@@ -86,13 +87,13 @@ record Schema(StepTransactions transactions, SchemaMode mode) {
 
     private static IllegalStateException refusal(StepDatabase database, String advice, @Nullable Throwable cause) {
         return new IllegalStateException(
-                "JobSteps needs the table " + MarkerTable.NAME + " in each database or schema that its steps work in,"
-                        + " and it is missing in this one. Create it with the DDL in classpath:"
-                        + ddl(database).path() + advice,
+                "JobSteps needs the table " + database.tableName()
+                        + " in each database or schema that its steps work in," + " and it is missing in this one. "
+                        + ddl(database).advice() + advice,
                 cause);
     }
 
     private static Ddl ddl(StepDatabase database) {
-        return new Ddl("steps", database.dialect());
+        return new Ddl("steps", database.dialect(), database.tables());
     }
 }

@@ -4,6 +4,7 @@ import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.internal.sql.Dialect;
+import dev.singleinstance.internal.sql.Tables;
 import java.sql.DatabaseMetaData;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -14,10 +15,10 @@ import org.springframework.jdbc.core.JdbcTemplate;
  * @param jdbc goes through that transaction's connection
  * @param url may hold a password
  */
-record StepDatabase(JdbcTemplate jdbc, Dialect dialect, String url) {
+record StepDatabase(JdbcTemplate jdbc, Dialect dialect, Tables tables, String url) {
 
     /** The drivers answer all this without asking the server. */
-    static StepDatabase of(JdbcTemplate jdbc, boolean sharedByManager) {
+    static StepDatabase of(JdbcTemplate jdbc, Tables tables, boolean sharedByManager) {
         return requireNonNull(jdbc.execute((ConnectionCallback<StepDatabase>) connection -> {
             if (!sharedByManager || connection.getAutoCommit()) {
                 throw new IllegalStateException("A step's marker would not commit together with its work: the "
@@ -30,7 +31,7 @@ record StepDatabase(JdbcTemplate jdbc, Dialect dialect, String url) {
                     .orElseThrow(() -> new IllegalStateException("JobSteps works on " + Dialect.SUPPORTED
                             + ", and not on " + quote(product)
                             + ". lock.steps.transaction-manager chooses the database."));
-            return new StepDatabase(jdbc, dialect, String.valueOf(database.getURL()));
+            return new StepDatabase(jdbc, dialect, tables, String.valueOf(database.getURL()));
         }));
     }
 
@@ -43,9 +44,17 @@ record StepDatabase(JdbcTemplate jdbc, Dialect dialect, String url) {
         return dialect != Dialect.POSTGRESQL;
     }
 
+    /** The name of the markers' table, which has a schema only if the prefix names one. */
+    String tableName() {
+        return tables.in(MarkerTable.NAME);
+    }
+
     MarkerTable tableIn(String schema) {
+        if (tables.namesASchema()) {
+            return new MarkerTable(this, tableName());
+        }
         String mark = dialect == Dialect.MYSQL ? "`" : "\"";
-        return new MarkerTable(this, mark + schema.replace(mark, mark + mark) + mark + "." + MarkerTable.NAME);
+        return new MarkerTable(this, mark + schema.replace(mark, mark + mark) + mark + "." + tableName());
     }
 
     @Override

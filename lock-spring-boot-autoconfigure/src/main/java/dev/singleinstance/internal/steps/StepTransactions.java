@@ -2,6 +2,7 @@ package dev.singleinstance.internal.steps;
 
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRES_NEW;
 
+import dev.singleinstance.internal.sql.Tables;
 import java.util.Map;
 import java.util.Optional;
 import java.util.WeakHashMap;
@@ -32,6 +33,7 @@ final class StepTransactions implements TransactionExecutionListener {
     private final PlatformTransactionManager manager;
     private final ConfigurableTransactionManager target;
     private final DataSource dataSource;
+    private final Tables tables;
     private final JdbcTemplate jdbc;
     private final Sweeper sweeper;
 
@@ -43,7 +45,9 @@ final class StepTransactions implements TransactionExecutionListener {
             PlatformTransactionManager manager,
             ConfigurableTransactionManager target,
             DataSource dataSource,
+            Tables tables,
             Sweeper sweeper) {
+        this.tables = tables;
         this.manager = manager;
         this.target = target;
         this.dataSource = dataSource;
@@ -89,7 +93,7 @@ final class StepTransactions implements TransactionExecutionListener {
     }
 
     StepDatabase database() {
-        return StepDatabase.of(jdbc, holder().isPresent());
+        return StepDatabase.of(jdbc, tables, holder().isPresent());
     }
 
     boolean isFirstStep() {

@@ -56,7 +56,7 @@ final class Sweeper {
                 sweptAt.remove(table);
             }
         } catch (RuntimeException e) {
-            log.warn("Could not delete old markers from " + MarkerTable.NAME + ". A later step will try again.", e);
+            log.warn("Could not delete old markers from " + table.name() + ". A later step will try again.", e);
         }
     }
 

@@ -8,6 +8,7 @@ import dev.singleinstance.JobScheduler;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.autoconfigure.ObserveAutoConfiguration;
 import dev.singleinstance.testing.ChildProcess;
+import dev.singleinstance.testing.Ports;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.TestApp;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -119,7 +120,7 @@ class AlertsTest {
     @Test
     void pushgatewayAcceptsThePushOnlyWithTheTagRenamed() throws Exception {
         assertThat(Files.readString(MANUAL)).contains("MeterFilter.renameTag(\"lock.job\", \"job\", \"exported_job\")");
-        String address = RedisServer.HOST + ":" + RedisServer.freePort();
+        String address = RedisServer.HOST + ":" + Ports.free();
         ChildProcess gateway = ChildProcess.start(
                 List.of(program("prometheus-pushgateway"), "--web.listen-address=" + address, "--persistence.file="),
                 folder.resolve("log"));

@@ -62,6 +62,10 @@ public record JobRecord(
 
     public static final JobRecord EMPTY = new RecordDraft().finish();
     public static final int RUNS_KEPT = 10;
+
+    /** The runs of a key whose last ones were all on schedule and succeeded. */
+    public static final int SUCCESSES_KEPT = 3;
+
     private static final int SCHEDULES_KEPT = 4;
 
     /**

@@ -3,6 +3,8 @@ package dev.singleinstance.internal.job.rules;
 import static dev.singleinstance.internal.job.schedule.Instants.later;
 import static java.util.Objects.requireNonNull;
 
+import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.JobRecord.WaitingTick;
 import dev.singleinstance.internal.job.record.PlannedRun;
@@ -50,7 +52,8 @@ public final class StartRules {
             ShardedTick open = record.shards();
             record = open == null || planned.isDirect() ? record : open.closedIn(record, false, start);
         }
-        JobRecord started = withRun(withTick(record, call), run, call.request());
+        JobRecord started =
+                withRun(withTick(record, call), run, call.request(), state.id().isKey());
         return shards > 1 ? ShardedTick.openedIn(started, shards) : started;
     }
 
@@ -145,12 +148,16 @@ public final class StartRules {
         });
     }
 
-    private static JobRecord withRun(JobRecord record, RecordedRun run, RunRequest request) {
+    /** @param isKey a key's record is copied with each write and there may be millions, so it forgets plain successes sooner */
+    private static JobRecord withRun(JobRecord record, RecordedRun run, RunRequest request, boolean isKey) {
         int most = JobRecord.RUNS_KEPT;
         List<RecordedRun> kept = new ArrayList<>(record.runs());
         kept.removeIf(other -> other.id().equals(run.id()));
         kept.add(0, run);
-        if (kept.size() > most) {
+        if (isKey && !run.isDirect() && kept.stream().skip(1).allMatch(StartRules::isPlainSuccess)) {
+            kept.subList(Math.min(kept.size(), JobRecord.SUCCESSES_KEPT), kept.size())
+                    .clear();
+        } else if (kept.size() > most) {
             // Direct calls, however many, must not push out a scheduled run that is owed a rerun.
             kept.remove(
                     kept.stream().limit(most).allMatch(RecordedRun::isDirect)
@@ -170,5 +177,13 @@ public final class StartRules {
                                 .orElse(null));
             }
         });
+    }
+
+    /** A repeat or a run by hand may be all that shows an earlier failure to be made good. */
+    private static boolean isPlainSuccess(RecordedRun run) {
+        return run.endedAs(Outcome.SUCCEEDED)
+                && run.attempt() == 1
+                && !run.isDirect()
+                && !run.cause().equals(Text.word(PlannedRun.Cause.OPERATOR));
     }
 }

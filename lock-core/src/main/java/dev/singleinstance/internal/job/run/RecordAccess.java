@@ -21,6 +21,7 @@ import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.LockedKeys;
 import dev.singleinstance.internal.store.MemberStore.Listing;
+import dev.singleinstance.internal.store.WaveStore;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.Objects;
@@ -30,6 +31,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -140,18 +142,16 @@ final class RecordAccess {
 
     /** The record as now stored, or empty if it changed since it was read. */
     CompletableFuture<Optional<Snapshot>> write(Snapshot old, JobRecord changed, boolean startsRun) {
-        JobId id = old.id();
-        JobRecord next = completed(old, changed);
-        JobState state = stateOf(id, next, old.parent());
-        String text = id.isKey() && IndexRules.of(state).isSpent() ? null : RecordCodec.encode(next);
-        long knownAt = id.isJob() ? time.nanoTime() : old.readAt();
-        return offIoThread(store(state, old.text(), text, startsRun)).thenApply(written -> {
-            if (!written) {
-                return Optional.empty();
-            }
-            reporter.changed(stateOf(old), state, registry.jobOf(id).definedAt);
-            return Optional.of(seen(new Snapshot(id, text, next, false, old.parent(), knownAt)));
-        });
+        Change change = new Change(old, changed);
+        return offIoThread(change.send(startsRun))
+                .thenApply(written -> written ? Optional.of(change.stored()) : Optional.empty());
+    }
+
+    /** Empty unless it is a key's record, and the store can change that together with the key's lock. */
+    Optional<Change> forWave(Snapshot old, Supplier<Optional<JobRecord>> changed) {
+        return old.id().isKey() && old.text() != null && calls.hasWaves()
+                ? changed.get().map(record -> new Change(old, record))
+                : Optional.empty();
     }
 
     /** A record that is spent is left for a worker to delete, which locks less. Returns what is to follow the commit. */
@@ -247,22 +247,6 @@ final class RecordAccess {
         return snapshot;
     }
 
-    private CompletableFuture<Boolean> store(
-            JobState state, @Nullable String expected, @Nullable String text, boolean startsRun) {
-        JobId id = state.id();
-        if (id.isJob()) {
-            return calls.writeRecord(id.name(), expected, requireNonNull(text), startsRun);
-        }
-        if (text == null) {
-            return expected == null ? completedFuture(true) : calls.deleteMember(id, expected);
-        }
-        Listing listing = listingOf(state);
-        return calls.writeMember(id, expected, text, listing, startsRun).thenApply(written -> {
-            listing.due().filter(at -> written).ifPresent(at -> onDue.accept(id, at));
-            return written;
-        });
-    }
-
     Listing listingOf(JobState member) {
         IndexRules rules = IndexRules.of(member);
         // An instance that lacks the job's method, or cannot read the key's schedule, cannot work out when the key is
@@ -274,5 +258,47 @@ final class RecordAccess {
                 due,
                 rules.isScheduled(),
                 member.record().failing() && member.record().schedule() != null);
+    }
+
+    /** A write that is ready to be sent. */
+    final class Change {
+        private final Snapshot old;
+        private final JobState state;
+        private final @Nullable String text;
+        private final Listing listing;
+        private final long knownAt;
+
+        private Change(Snapshot old, JobRecord changed) {
+            JobId id = old.id();
+            this.old = old;
+            this.state = stateOf(id, completed(old, changed), old.parent());
+            this.text = id.isKey() && IndexRules.of(state).isSpent() ? null : RecordCodec.encode(state.record());
+            this.listing = id.isJob() || text == null ? new Listing(Optional.empty(), false, false) : listingOf(state);
+            this.knownAt = id.isJob() ? time.nanoTime() : old.readAt();
+        }
+
+        WaveStore.KeyWrite asKeyWrite() {
+            return new WaveStore.KeyWrite(old.id(), requireNonNull(old.text()), text, listing);
+        }
+
+        /** To be called once, when the store has made the write. */
+        Snapshot stored() {
+            JobId id = old.id();
+            listing.due().ifPresent(at -> onDue.accept(id, at));
+            reporter.changed(stateOf(old), state, registry.jobOf(id).definedAt);
+            return seen(new Snapshot(id, text, state.record(), false, old.parent(), knownAt));
+        }
+
+        private CompletableFuture<Boolean> send(boolean startsRun) {
+            JobId id = old.id();
+            String expected = old.text();
+            if (id.isJob()) {
+                return calls.writeRecord(id.name(), expected, requireNonNull(text), startsRun);
+            }
+            if (text == null) {
+                return expected == null ? completedFuture(true) : calls.deleteMember(id, expected);
+            }
+            return calls.writeMember(id, expected, text, listing, startsRun);
+        }
     }
 }

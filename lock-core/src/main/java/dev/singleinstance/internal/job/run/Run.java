@@ -141,7 +141,7 @@ public final class Run {
     }
 
     boolean isAliveIn(JobRecord record) {
-        return isShownBy(record) && lease.isHeld();
+        return isShownBy(record) && lease.isKept();
     }
 
     private void lost(LossReason reason) {
@@ -227,7 +227,9 @@ public final class Run {
         records.ownRuns.add(id(), ended);
         // Shutdown waits until the run has been reported, and not only until its lock is released.
         engine.active.enter(true);
-        return writeOutcome(ended, true)
+        return endInWave(ended)
+                .thenCompose(stored ->
+                        stored.map(CompletableFuture::completedFuture).orElseGet(() -> writeOutcome(ended, true)))
                 .thenAccept(stored -> {
                     boolean evicted = stored.runs().stream().anyMatch(run -> run.isSameAs(ended) && run.evicted());
                     RecordedRun last = evicted ? ended.asEndedByOperator() : ended;
@@ -257,6 +259,23 @@ public final class Run {
                         outcome == Outcome.FAILED ? state.owed().retryAt(entry) : null);
     }
 
+    /** Stages 5 and 6 in one operation. Empty if they are still to do. */
+    private CompletableFuture<Optional<JobRecord>> endInWave(RecordedRun ended) {
+        Snapshot last = latest;
+        return Futures.catching(() -> records.forWave(
+                                last,
+                                () -> Optional.of(last.record())
+                                        .filter(record -> isShownBy(record) && lease.isHeld())
+                                        .map(record -> record.ended(ended, requireNonNull(ended.end()))))
+                        .map(change -> records.offIoThread(lease.releaseWith(change.asKeyWrite()))
+                                .thenApply(done ->
+                                        done ? Optional.of(change.stored().record()) : Optional.<JobRecord>empty()))
+                        .orElseGet(() -> completedFuture(Optional.empty())))
+                .exceptionally(failure -> Optional.empty())
+                .thenCompose(
+                        stored -> stored.isPresent() ? release().thenApply(done -> stored) : completedFuture(stored));
+    }
+
     /**
      * Stages 5 and 6. Writes the outcome, and tries again until the store answers. The lease is kept meanwhile, since a
      * free lock with no outcome would make the run look abandoned. If the lease is lost first, either this write or a
@@ -273,7 +292,7 @@ public final class Run {
                                 : state.record())));
         return Futures.afterEither(written, (snapshot, failure) -> {
             boolean again = failure instanceof LockStoreException;
-            boolean keepLease = again && lease.isHeld();
+            boolean keepLease = again && lease.isKept();
             if (again) {
                 records.time.schedule(RETRY, () -> {
                     var unused = writeOutcome(ended, release && keepLease);

@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -106,9 +107,17 @@ final class Turn {
         if (decision instanceof ProbeLock) {
             next = probeLock(now);
         } else if (decision instanceof TakeLock) {
-            // Stage 2.
-            next = takeLock(
-                    now, prompt instanceof Prompt.Call call && call.planned().isDirect());
+            // Stage 2. A wave does stage 3 with it.
+            Optional<RecordAccess.Change> start = records.forWave(now, () -> startOnceLocked(now, prompt));
+            AtomicBoolean started = new AtomicBoolean();
+            return takeLock(now, prompt, start, started).thenCompose(taken -> {
+                if (taken && started.get()) {
+                    return completedFuture(
+                            new Start(see(start.orElseThrow().stored()).record()));
+                }
+                return (taken && mayBeOutdated(now) ? records.read(id).thenApply(this::see) : completedFuture(now))
+                        .thenCompose(fresh -> decide(fresh, why));
+            });
         } else if (decision instanceof Start start) {
             // Stage 3. If the record has changed since it was read, decide again.
             start.record().running().ifPresent(sentStarts::add);
@@ -179,23 +188,41 @@ final class Turn {
         });
     }
 
-    private CompletableFuture<Snapshot> takeLock(Snapshot now, boolean direct) {
+    /** The start that the rules would ask for next. It counts as sent from here on. */
+    private Optional<JobRecord> startOnceLocked(Snapshot now, Prompt prompt) {
+        if (!mayBeOutdated(now)
+                && Rules.next(new Situation(records.stateOf(now), prompt, Lock.TAKEN, List.of())) instanceof Start start
+                && start.record().running().isPresent()) {
+            sentStarts.add(start.record().running().get());
+            return Optional.of(start.record());
+        }
+        return Optional.empty();
+    }
+
+    private CompletableFuture<Boolean> takeLock(
+            Snapshot now, Prompt prompt, Optional<RecordAccess.Change> start, AtomicBoolean started) {
+        boolean direct = prompt instanceof Prompt.Call call && call.planned().isDirect();
         LockRequest request = records.stateOf(now).settings().request();
         // Shutdown waits for the release.
         active.enter(true);
-        return records.offIoThread(Futures.catching(() -> leases.acquire(id.lockName(), request)))
+        return records.offIoThread(Futures.catching(() -> start.isPresent()
+                        ? leases.acquireWith(request, start.get().asKeyWrite(), written -> {
+                            started.set(written);
+                            if (!written) {
+                                sentStarts.remove(sentStarts.size() - 1);
+                            }
+                        })
+                        : leases.acquire(id.lockName(), request)))
                 .whenComplete((granted, failure) -> {
                     if (failure != null || granted.isEmpty()) {
                         active.leave();
                     }
                 })
-                .thenCompose(granted -> {
+                .thenApply(granted -> {
                     lock = granted.isPresent() ? Lock.TAKEN : Lock.BUSY;
                     lease = granted.orElse(null);
                     granted.ifPresent(held -> active.holds(held, direct));
-                    return granted.isPresent() && mayBeOutdated(now)
-                            ? records.read(id).thenApply(this::see)
-                            : completedFuture(now);
+                    return granted.isPresent();
                 });
     }
 

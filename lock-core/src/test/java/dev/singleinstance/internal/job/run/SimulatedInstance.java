@@ -2,6 +2,7 @@ package dev.singleinstance.internal.job.run;
 
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.WaveStore;
 import dev.singleinstance.testing.ManualTime;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
@@ -126,15 +127,23 @@ final class SimulatedInstance implements Timekeeper {
     LockStore connectTo(LockStore store, Runnable afterEachStep) {
         return (LockStore) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {LockStore.class}, (proxy, method, arguments) -> {
-                    if (method.isDefault()) {
+                    if (method.getName().equals("hasWaves")) {
+                        return random.nextBoolean();
+                    }
+                    boolean wave = method.getName().equals("wave");
+                    if (method.isDefault() && !wave) {
                         return InvocationHandler.invokeDefault(proxy, method, arguments);
                     }
                     CompletableFuture<Object> reply = new CompletableFuture<>();
                     if (arrives(reply)) {
                         world.schedule(latency(), () -> {
-                            Object answer = ((CompletableFuture<?>)
-                                            ReflectionUtils.invokeMethod(method, store, arguments))
-                                    .join();
+                            Object answer = wave
+                                    ? ((List<?>) arguments[0])
+                                            .stream()
+                                                    .map(move -> MemoryWaves.make((WaveStore.Move) move, store))
+                                                    .toList()
+                                    : ((CompletableFuture<?>) ReflectionUtils.invokeMethod(method, store, arguments))
+                                            .join();
                             afterEachStep.run();
                             if (arrives(reply)) {
                                 schedule(latency(), () -> reply.complete(answer));

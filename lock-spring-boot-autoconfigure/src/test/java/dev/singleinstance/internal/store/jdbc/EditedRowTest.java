@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.singleinstance.internal.SystemTimekeeper;
 import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.sql.SchemaMode;
+import dev.singleinstance.internal.sql.Tables;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.SqlServer;
@@ -30,7 +31,7 @@ class EditedRowTest {
                     new JdbcStore(
                             () -> DriverManager.getConnection(url),
                             "lock:",
-                            SchemaMode.ALWAYS,
+                            new Tables(SchemaMode.ALWAYS),
                             Duration.ofSeconds(10),
                             time),
                     time,

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.SystemTimekeeper;
 import dev.singleinstance.internal.sql.SchemaMode;
+import dev.singleinstance.internal.sql.Tables;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.testing.SqlServer;
 import dev.singleinstance.testing.TcpProxy;
@@ -71,7 +72,7 @@ class FairnessTest {
                     .toList();
             await().until(() -> {
                 try (ResultSet waiting = statement.executeQuery("SELECT count(*) FROM pg_locks WHERE NOT granted")) {
-                    return waiting.next() && waiting.getInt(1) >= 3;
+                    return waiting.next() && waiting.getInt(1) >= Database.CONNECTIONS;
                 }
             });
 
@@ -91,7 +92,11 @@ class FairnessTest {
 
     private JdbcStore storeAt(String address) {
         JdbcStore store = new JdbcStore(
-                () -> DriverManager.getConnection(address), "lock:", SchemaMode.ALWAYS, Duration.ofSeconds(30), time);
+                () -> DriverManager.getConnection(address),
+                "lock:",
+                new Tables(SchemaMode.ALWAYS),
+                Duration.ofSeconds(30),
+                time);
         store.verify();
         return store;
     }

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.sql.SchemaMode;
 import dev.singleinstance.internal.store.Claim;
 import dev.singleinstance.internal.store.LockStore;
@@ -17,9 +18,12 @@ import dev.singleinstance.testing.SqlServer.Kind;
 import dev.singleinstance.testing.Threads;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The tables: who creates them, the rights that they need, and what stays in them. */
@@ -108,6 +112,35 @@ class SchemaTest {
             assertThat(rows(url)).isEqualTo(before);
         });
         assertThat(survivor.store().isBusy(kept.name()).join()).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"UPDATE, lock", "DELETE, lock", "INSERT, record", "UPDATE, record", "DELETE, record"})
+    void aMissingRightStopsTheStart(String right, String table) {
+        String url = servers.get(Kind.POSTGRESQL).newDatabase();
+        String user = "user_" + right.toLowerCase(Locale.ROOT) + table;
+        instances.core(url);
+        execute(url, "CREATE USER " + user + "; GRANT ALL ON ALL TABLES IN SCHEMA public TO " + user);
+        execute(url, "REVOKE " + right + " ON single_instance_" + table + " FROM " + user);
+
+        assertThatThrownBy(() -> instances.core(url.replace("user=" + SqlServer.USER, "user=" + user)))
+                .isInstanceOf(SetupException.class)
+                .hasMessageContaining("permission denied for table single_instance_" + table);
+    }
+
+    @Test
+    void withoutRightsOnTheHistoryAllElseWorks() {
+        String url = servers.get(Kind.POSTGRESQL).newDatabase();
+        instances.core(url);
+        execute(url, "CREATE USER forgetful; GRANT ALL ON single_instance_lock, single_instance_record TO forgetful");
+
+        LockStore store = instances
+                .core(url.replace("user=" + SqlServer.USER, "user=forgetful"))
+                .store();
+
+        assertThat(store.appendHistory("job", "entry", 1).join()).isFalse();
+        assertThat(store.readHistory("job", 1).join()).isEmpty();
+        assertThat(store.hasWaves()).isTrue();
     }
 
     private static void useEveryKindOfLock(LockManager locks, String name) throws InterruptedException {

@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.store.jdbc;
 
 import dev.singleinstance.internal.sql.SchemaMode;
+import dev.singleinstance.internal.sql.Tables;
 import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.FreezableTime;
 import dev.singleinstance.testing.TestApp;
@@ -69,7 +70,7 @@ final class SqlInstances implements AutoCloseable {
                     return connection;
                 },
                 "lock:",
-                mode,
+                new Tables(mode),
                 Duration.ofSeconds(5),
                 time);
         Core core = Core.on(store, time, "instance-" + stops.size());

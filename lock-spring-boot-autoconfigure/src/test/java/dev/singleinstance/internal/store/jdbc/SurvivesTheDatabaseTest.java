@@ -15,6 +15,9 @@ import dev.singleinstance.LockRequest;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.LossReason;
 import dev.singleinstance.SingleInstance;
+import dev.singleinstance.internal.sql.SchemaMode;
+import dev.singleinstance.internal.sql.Tables;
+import dev.singleinstance.testing.Core;
 import dev.singleinstance.testing.SqlServer;
 import dev.singleinstance.testing.SqlServer.Kind;
 import dev.singleinstance.testing.TcpProxy;
@@ -22,11 +25,15 @@ import dev.singleinstance.testing.TestApp;
 import dev.singleinstance.testing.Threads;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.sql.DriverManager;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -148,6 +155,29 @@ class SurvivesTheDatabaseTest {
             network.heal();
 
             await().during(TTL).until(lease::isHeld);
+        }
+    }
+
+    @Test
+    void anAttemptToConnectThatNeverEndsKeepsNoLaterOneBack() {
+        CountDownLatch never = new CountDownLatch(1);
+        AtomicInteger attempts = new AtomicInteger();
+        String h2 = "jdbc:h2:mem:" + UUID.randomUUID();
+        ConnectionSource hangsOnce = () -> {
+            if (attempts.getAndIncrement() == 0) {
+                await().forever().until(() -> never.getCount() == 0);
+            }
+            return DriverManager.getConnection(h2);
+        };
+        try (SqlInstances own = new SqlInstances();
+                Core core = Core.on(
+                        new JdbcStore(hangsOnce, "lock:", new Tables(SchemaMode.ALWAYS), TIMEOUT, own.time),
+                        own.time,
+                        "a")) {
+            await().ignoreException(LockStoreException.class)
+                    .until(() -> core.tryLock("a", 30_000).isPresent());
+        } finally {
+            never.countDown();
         }
     }
 

@@ -14,17 +14,21 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The script in the jar that creates the tables of one feature. */
-public record Ddl(String feature, Dialect dialect) {
+public record Ddl(String feature, Dialect dialect, Tables tables) {
 
     public static final int TIMEOUT_SECONDS = 30;
+
     private static final int ATTEMPTS = 3;
 
-    /** Its place on the class path. */
-    public String path() {
-        return "dev/singleinstance/jdbc/" + feature + "-" + Text.word(dialect) + ".sql";
+    /** Tells a user how to run it, in a sentence without its full stop. */
+    public String advice() {
+        return "Create it with the DDL in classpath:" + path()
+                + (tables.prefix().equals(Tables.DEFAULT_PREFIX)
+                        ? ""
+                        : " (with your lock.jdbc.table-prefix in place of " + Tables.DEFAULT_PREFIX + ")");
     }
 
-    /** Commits by itself. On PostgreSQL it is one call, so that no table lacks its indexes and a frozen client locks none. */
+    /** Commits by itself. On PostgreSQL the batch is one transaction, so that no table lacks its indexes. */
     public void run(Connection connection) throws SQLException {
         boolean autoCommit = connection.getAutoCommit();
         connection.setAutoCommit(true);
@@ -42,25 +46,29 @@ public record Ddl(String feature, Dialect dialect) {
                 statement.setQueryTimeout(TIMEOUT_SECONDS);
             }
             for (String sql : statements()) {
-                statement.execute(sql);
+                statement.addBatch(sql);
             }
+            statement.executeBatch();
         } catch (SQLException e) {
             if (attempt == ATTEMPTS) {
-                throw e;
+                throw e.getNextException() == null ? e : e.getNextException();
             }
             // IF NOT EXISTS still fails when another instance creates the table at the same time.
             run(connection, attempt + 1);
         }
     }
 
+    private String path() {
+        return "dev/singleinstance/jdbc/" + feature + "-" + Text.word(dialect) + ".sql";
+    }
+
+    /** Without comments, which a SQL firewall refuses. */
     private List<String> statements() {
         try (InputStream script = requireNonNull(Ddl.class.getResourceAsStream("/" + path()))) {
-            String text = new String(script.readAllBytes(), StandardCharsets.UTF_8);
-            return dialect == Dialect.POSTGRESQL
-                    ? List.of(text)
-                    : Stream.of(text.split(";", -1))
-                            .filter(sql -> !sql.isBlank())
-                            .toList();
+            String text = new String(script.readAllBytes(), StandardCharsets.UTF_8).replaceAll("(?m)^--.*", "");
+            return Stream.of(tables.in(text).split(";", -1))
+                    .filter(sql -> !sql.isBlank())
+                    .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -45,7 +45,16 @@ public enum Dialect {
     }
 
     public static boolean isMissingTable(SQLException failure) {
-        return String.valueOf(failure.getSQLState()).matches("42P01|42S0[234]");
+        return String.valueOf(failure.getSQLState()).matches("42P01|3F000|42S0[234]|90079");
+    }
+
+    /** Ends a query. Its parameters are how many rows to skip, and then the most to return. */
+    public String page() {
+        return switch (this) {
+            case POSTGRESQL -> " OFFSET ? LIMIT ?";
+            case MYSQL -> " LIMIT ?, ?";
+            case H2 -> " OFFSET ? ROWS FETCH FIRST ? ROWS ONLY";
+        };
     }
 
     /** Bytes as they are written in a statement. */

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.store.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisURI;
@@ -10,11 +11,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Opens links to the application's addresses, with their credentials. */
 final class Connector implements AutoCloseable {
+
+    private static final Pattern PRIMARY = Pattern.compile("master_host:(\\S+)\\s+master_port:(\\d+)");
 
     private final OwnClient client;
     private final Duration timeout;
@@ -28,12 +34,13 @@ final class Connector implements AutoCloseable {
     }
 
     /** Of several addresses, takes the first that says it is a primary. */
-    CompletableFuture<NodeConnection> connectToPrimary(List<RedisURI> addresses, ConnectionRole role) {
+    CompletableFuture<NodeConnection> connectToPrimary(
+            List<RedisURI> addresses, boolean mayBeReplica, ConnectionRole role) {
         if (!addresses.get(0).getSentinels().isEmpty()) {
             return sentinelsOf(addresses.get(0)).connectToPrimary(role);
         }
         if (addresses.size() == 1) {
-            return connect(addresses.get(0), role);
+            return mayBeReplica ? connectToItsPrimary(addresses.get(0), role) : connect(addresses.get(0), role);
         }
         CompletableFuture<NodeConnection> primary = new CompletableFuture<>();
         for (RedisURI address : addresses) {
@@ -51,6 +58,24 @@ final class Connector implements AutoCloseable {
                 () -> primary.completeExceptionally(
                         new TimeoutException("no listed server answered ROLE as a primary")));
         return primary;
+    }
+
+    private CompletableFuture<NodeConnection> connectToItsPrimary(RedisURI server, ConnectionRole role) {
+        return connect(server, role)
+                .thenCompose(opened -> Futures.afterEither(
+                        opened.send(List.of("INFO", "replication")).orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS),
+                        (reply, failure) -> {
+                            Matcher primary = PRIMARY.matcher(
+                                    failure == null ? reply.text().orElse("") : "");
+                            if (!primary.find()) {
+                                return completedFuture(opened);
+                            }
+                            opened.retire();
+                            RedisURI address = copy(server);
+                            address.setHost(primary.group(1));
+                            address.setPort(Integer.parseInt(primary.group(2)));
+                            return connect(address, role);
+                        }));
     }
 
     private synchronized SentinelGroup sentinelsOf(RedisURI group) {

@@ -17,6 +17,11 @@ record Deployment(LettuceConnectionFactory factory, AbstractRedisClient client, 
         return client instanceof RedisClusterClient;
     }
 
+    /** With a read preference, Lettuce asks a lone server who its primary is. */
+    boolean mayNameAReplica() {
+        return !isCluster() && factory.getClientConfiguration().getReadFrom().isPresent();
+    }
+
     /** A factory takes new settings only by making a new client, and a refresh stops the factory that it replaces. */
     boolean isCurrent() {
         try {

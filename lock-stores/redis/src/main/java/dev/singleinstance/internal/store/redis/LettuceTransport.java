@@ -90,10 +90,12 @@ final class LettuceTransport implements Transport {
 
     private Node node(List<RedisURI> addresses) {
         return new Node(
-                role -> connector.connectToPrimary(addresses, role).thenApply(connection -> {
-                    reached.complete(true);
-                    return connection;
-                }),
+                role -> connector
+                        .connectToPrimary(addresses, deployment.mayNameAReplica(), role)
+                        .thenApply(connection -> {
+                            reached.complete(true);
+                            return connection;
+                        }),
                 timeout);
     }
 }

@@ -8,11 +8,14 @@ import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.MemberStore.Due;
 import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.internal.store.RefusedException;
+import dev.singleinstance.internal.store.WaveStore;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -29,6 +32,7 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
     private static final Script WRITE = new Script("members", "write-member");
     private static final Script DELETE = new Script("members", "delete-member");
     private static final Script TAKE = new Script("members", "take-due");
+    private static final Script WAVE = new Script("members", "wave");
     private static final Script APPEND = new Script("append-member-history");
 
     /** The flags of {@code write-member.lua}. */
@@ -50,7 +54,7 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
             JobId member, @Nullable String expected, String next, Listing listing, boolean startsRun) {
         List<String> names = keys.members(member.job(), member.kind());
         String due = listing.due().map(MemberCommands::millis).orElse("");
-        int flags = (listing.scheduled() ? SCHEDULED : 0) | (listing.failing() ? FAILING : 0);
+        int flags = flagsOf(listing);
         AtomicInteger flagsBefore = new AtomicInteger();
         Function<Exchange, CompletableFuture<Boolean>> write =
                 redis -> run(redis, WRITE, names, arguments(member, expected, next, due, flags))
@@ -81,6 +85,34 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
                 names.get(0),
                 redis -> run(redis, TAKE, names, millis(now), most, millis(until))
                         .thenApply(MemberCommands::taken));
+    }
+
+    CompletableFuture<List<Boolean>> wave(Exchange redis, List<WaveStore.Move> moves) {
+        List<String> names =
+                new ArrayList<>(keys.members(moves.get(0).write().key().job(), JobId.Kind.KEY));
+        List<String> arguments = new ArrayList<>();
+        for (WaveStore.Move move : moves) {
+            WaveStore.KeyWrite write = move.write();
+            Collections.addAll(
+                    names,
+                    keys.lock(move.claim().name()),
+                    keys.history(write.key().name()));
+            Collections.addAll(
+                    arguments,
+                    write.key().member(),
+                    move.claim().token(),
+                    move.starts() ? Long.toString(move.claim().ttl().toMillis()) : "",
+                    write.expected(),
+                    Objects.requireNonNullElse(write.next(), ""),
+                    write.listing().due().map(MemberCommands::millis).orElse(""),
+                    Integer.toString(flagsOf(write.listing())));
+        }
+        return redis.eval(WAVE, names, arguments)
+                .thenApply(reply -> reply.values()
+                        .get(0)
+                        .chars()
+                        .mapToObj(digit -> digit == '1')
+                        .toList());
     }
 
     CompletableFuture<List<String>> listKeys(String job, boolean failing, String from, int limit) {
@@ -138,6 +170,10 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
         return expected == null
                 ? new String[] {member.member(), next, due, Integer.toString(flags)}
                 : new String[] {member.member(), next, due, Integer.toString(flags), expected};
+    }
+
+    private static int flagsOf(Listing listing) {
+        return (listing.scheduled() ? SCHEDULED : 0) | (listing.failing() ? FAILING : 0);
     }
 
     private static Due taken(Reply reply) {

@@ -41,6 +41,9 @@ public final class RedisStore implements LockStore {
     private final MemberCommands members;
     private final GrantSubscription wakeups;
 
+    /** Whether the server has turned out to be sharded behind one endpoint. */
+    private volatile boolean keysApart;
+
     /** Starts to connect, and does not wait. */
     public RedisStore(
             Supplier<ApplicationFactory> factory,
@@ -181,6 +184,25 @@ public final class RedisStore implements LockStore {
     @Override
     public CompletableFuture<Due> takeDue(String job, JobId.Kind kind, Instant now, int limit, Instant until) {
         return members.takeDue(job, kind, now, limit, until);
+    }
+
+    /** On a Cluster a key's lock has a slot of its own. A start that replicas must confirm may have to be undone alone. */
+    @Override
+    public boolean hasWaves() {
+        return !keys.cluster() && !keysApart && dispatcher.minReplicas() == 0;
+    }
+
+    @Override
+    public CompletableFuture<List<Boolean>> wave(List<Move> moves) {
+        return !hasWaves()
+                ? LockStore.super.wave(moves)
+                : dispatcher.plain(
+                        keyOf(moves.get(0).claim()),
+                        redis -> members.wave(redis, moves).whenComplete((done, failure) -> {
+                            if (failure != null && ErrorReply.areKeysApart(ErrorReply.of(failure))) {
+                                keysApart = true;
+                            }
+                        }));
     }
 
     @Override

@@ -1,0 +1,13 @@
+package dev.singleinstance.contract;
+
+/** What every store, on every server, must do. */
+interface AllClauses
+        extends ExclusiveClauses,
+                WaitingClauses,
+                ModeClauses,
+                FencingClauses,
+                RecordClauses,
+                MemberClauses,
+                WaveClauses,
+                HistoryClauses,
+                OperatorClauses {}
