@@ -46,7 +46,10 @@ public final class Benchmarks {
                 case "shards" -> Shards.run(Store.redis(server));
                 case "sql-throughput" -> onPostgres(Throughput::run);
                 case "sql-contention" -> onPostgres(Contention::run);
-                case "sql-due" -> DueAtOnce.onPostgres();
+                case "sql-due" -> DueAtOnce.onSql(SqlServer.Kind.POSTGRESQL);
+                case "mysql-due" -> DueAtOnce.onSql(SqlServer.Kind.MYSQL);
+                case "sql-growth" -> onPostgres(TableGrowth::run);
+                case "mongodb-throughput" -> Throughput.onMongo();
                 case "sql-leases" -> onPostgres(LongLeases::run);
                 default -> throw new IllegalArgumentException("There is no part " + args[0]);
             }

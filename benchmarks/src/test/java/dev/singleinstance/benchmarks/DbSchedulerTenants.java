@@ -10,9 +10,10 @@ import dev.singleinstance.testing.SqlServer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** db-scheduler on PostgreSQL, with the settings of the benchmark in its documentation. */
+/** db-scheduler, with the settings of the benchmark in its documentation. */
 final class DbSchedulerTenants implements Tenants {
 
     static final int THREADS = 20;
@@ -34,10 +35,11 @@ final class DbSchedulerTenants implements Tenants {
     private final Schedule schedule;
     private final Scheduler scheduler;
 
-    DbSchedulerTenants(SqlServer postgres, Turnstile turnstile, Schedule schedule) {
+    DbSchedulerTenants(String url, Turnstile turnstile, Schedule schedule) {
         this.turnstile = turnstile;
         this.schedule = schedule;
-        pool.setJdbcUrl(newDatabase(postgres));
+        pool.setJdbcUrl(url);
+        pool.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
         pool.setMaximumPoolSize(THREADS + 2);
 
         scheduler = Scheduler.create(
@@ -45,15 +47,21 @@ final class DbSchedulerTenants implements Tenants {
                         Tasks.recurringWithPersistentSchedule("report", PlainScheduleAndData.class)
                                 .execute((instance, context) -> turnstile.pass(instance.getId())))
                 .threads(THREADS)
+                .alwaysPersistTimestampInUTC()
                 .pollUsingLockAndFetch(4.0, 20.0)
                 .pollingInterval(Duration.ofMillis(250))
                 .build();
         scheduler.start();
     }
 
-    static String newDatabase(SqlServer postgres) {
-        String url = postgres.newDatabase();
-        SqlServer.execute(url, SCHEMA);
+    static String newDatabase(SqlServer server) {
+        String url = server.newDatabase();
+        String schema = server.kind().isPostgres()
+                ? SCHEMA
+                : SCHEMA.replace("TEXT", "VARCHAR(100)")
+                        .replace("BYTEA", "BLOB")
+                        .replace("TIMESTAMPTZ", "DATETIME(6)");
+        Stream.of(schema.split(";", -1)).forEach(sql -> SqlServer.execute(url, sql));
         return url;
     }
 
@@ -65,7 +73,9 @@ final class DbSchedulerTenants implements Tenants {
                                 "report", Integer.toString(key), new PlainScheduleAndData(schedule))),
                 Instant.now());
         // As autovacuum would have done long before a real tick. Without statistics, the planner may pass the index by.
-        new JdbcTemplate(pool).execute("VACUUM ANALYZE scheduled_tasks");
+        new JdbcTemplate(pool)
+                .execute((pool.getJdbcUrl().contains("postgresql") ? "VACUUM ANALYZE" : "ANALYZE TABLE")
+                        + " scheduled_tasks");
     }
 
     @Override

@@ -141,6 +141,7 @@ public final class JobsInstance {
                         "cron=" + cron,
                         "prefix=" + threads + "-threads-",
                         "spring.task.scheduling.pool.size=" + threads,
+                        "lock.store=redis",
                         "spring.data.redis.host=" + RedisServer.HOST,
                         "spring.data.redis.port=" + port)
                 .run();

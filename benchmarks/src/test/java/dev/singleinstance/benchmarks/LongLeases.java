@@ -29,7 +29,7 @@ final class LongLeases {
     private LongLeases() {}
 
     static void run(String jdbcUrl) throws Exception {
-        Store store = Store.postgres(jdbcUrl);
+        Store store = Store.sql(jdbcUrl);
         try (var holder = store.start(Object.class, Object::new, "lock.ttl=10s");
                 var rival = store.start(Object.class, Object::new);
                 HikariDataSource pool = SqlLibrary.pool(jdbcUrl, 1)) {

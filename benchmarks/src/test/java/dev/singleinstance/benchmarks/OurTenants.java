@@ -1,13 +1,26 @@
 package dev.singleinstance.benchmarks;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.singleinstance.JobKey;
 import dev.singleinstance.JobSchedule;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.SingleInstance;
+import dev.singleinstance.internal.job.record.JobRecord;
+import dev.singleinstance.internal.job.record.RecordCodec;
+import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.LockStore;
+import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.testing.Threads;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** An application with one keyed job. */
@@ -22,6 +35,9 @@ final class OurTenants implements Tenants {
         Reports(Turnstile turnstile) {
             this.turnstile = turnstile;
         }
+
+        @SingleInstance(name = "warm-up")
+        void warmUp(@JobKey String key) {}
 
         @SingleInstance(name = "report")
         void report(@JobKey String tenant) {
@@ -39,10 +55,38 @@ final class OurTenants implements Tenants {
         scheduler = app.getBean(JobScheduler.class);
     }
 
+    /** Each key is a copy of one that has had ten runs, as a record in use is longer than a new one. */
     @Override
     public void addDue(int from, int to) throws Exception {
-        add(from, to, Tenants::soon);
-        Thread.sleep(SOON.toMillis());
+        LockStore store = app.getBean(LockStore.class);
+        Instant tick = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+        String used = usedRecord(store, tick);
+        Listing due = new Listing(Optional.of(tick), true, false);
+        for (int batch = from; batch < to; batch += CALLERS) {
+            IntStream.range(batch, Math.min(to, batch + CALLERS))
+                    .mapToObj(key ->
+                            store.writeMember(JobId.key("report", Integer.toString(key)), null, used, due, false))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        }
+    }
+
+    /** With a daily schedule that has come due at that tick. */
+    private String usedRecord(LockStore store, Instant tick) {
+        scheduler.schedule("warm-up", "key", JobSchedule.every(Duration.ofMillis(100)));
+        JobRecord used = await().until(
+                        () -> RecordCodec.decode(
+                                store.readRecord(JobId.key("warm-up", "key").name())
+                                        .join()
+                                        .orElseThrow()),
+                        record -> record.revision() > 20 && record.running().isEmpty());
+        scheduler.unschedule("warm-up", "key");
+        return RecordCodec.encode(used.with(next -> {
+            next.schedule =
+                    JobSchedule.cron(Tenants.dailyAt(tick), ZoneOffset.UTC).toString();
+            next.since = tick.minusSeconds(60);
+            next.newestTicks = Map.of();
+        }));
     }
 
     void add(int from, int to, Supplier<Instant> firstTick) throws Exception {

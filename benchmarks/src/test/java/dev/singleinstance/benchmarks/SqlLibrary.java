@@ -63,8 +63,7 @@ enum SqlLibrary {
     }
 
     private static Library.Client ours(String url) {
-        ConfigurableApplicationContext app =
-                Store.postgres(url).start(Object.class, Object::new, "lock.ttl=" + Library.TTL);
+        ConfigurableApplicationContext app = Store.sql(url).start(Object.class, Object::new, "lock.ttl=" + Library.TTL);
         return new Library.Client(Library.locker(app.getBean(LockManager.class)), app::close);
     }
 

@@ -85,6 +85,7 @@ final class Startup {
     private static String start(GeneratedApp app, RedisServer server, boolean withUs) {
         ChildProcess jvm = app.start(
                 "app.App",
+                "--lock.store=redis",
                 "--spring.data.redis.url=redis://" + RedisServer.HOST + ":" + server.port(),
                 "--spring.autoconfigure.exclude=" + (withUs ? "" : OURS));
         jvm.awaitOutput("used after");

@@ -1,5 +1,6 @@
 package dev.singleinstance.benchmarks;
 
+import com.mongodb.client.MongoClient;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.singleinstance.testing.ChildJvm;
 import dev.singleinstance.testing.RedisServer;
@@ -12,22 +13,38 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfigurat
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.StandardEnvironment;
+import org.springframework.data.mongodb.MongoDatabaseFactory;
+import org.springframework.data.mongodb.core.SimpleMongoClientDatabaseFactory;
 
 /** A store for whole applications to run on, and what points an application at it. */
 record Store(Consumer<SpringApplicationBuilder> setUp) {
 
     static Store redis(RedisServer server) {
         return new Store(app -> app.sources(ChildJvm.autoConfigurations())
-                .properties("spring.data.redis.host=" + RedisServer.HOST, "spring.data.redis.port=" + server.port()));
+                .properties(
+                        "lock.store=redis",
+                        "spring.data.redis.host=" + RedisServer.HOST,
+                        "spring.data.redis.port=" + server.port()));
     }
 
-    static Store postgres(String url) {
-        return new Store(app -> app.sources(Stream.of(ChildJvm.autoConfigurations())
-                        .filter(type -> type != DataRedisAutoConfiguration.class)
-                        .toArray(Class<?>[]::new))
+    static Store sql(String url) {
+        return new Store(app -> app.sources(withoutRedis())
                 .properties("lock.store=jdbc", "lock.jdbc.initialize-schema=always")
                 .initializers((GenericApplicationContext context) ->
                         context.registerBean(HikariDataSource.class, () -> SqlLibrary.pool(url, 10))));
+    }
+
+    static Store mongo(MongoClient client) {
+        return new Store(app -> app.sources(withoutRedis())
+                .properties("lock.store=mongodb")
+                .initializers((GenericApplicationContext context) -> context.registerBean(
+                        MongoDatabaseFactory.class, () -> new SimpleMongoClientDatabaseFactory(client, "ours"))));
+    }
+
+    private static Class<?>[] withoutRedis() {
+        return Stream.of(ChildJvm.autoConfigurations())
+                .filter(type -> type != DataRedisAutoConfiguration.class)
+                .toArray(Class<?>[]::new);
     }
 
     /** Starts an application with all of the starter, and one bean of its own. Each property is {@code key=value}. */

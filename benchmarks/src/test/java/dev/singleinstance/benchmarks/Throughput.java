@@ -1,5 +1,9 @@
 package dev.singleinstance.benchmarks;
 
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import dev.singleinstance.LockManager;
+import dev.singleinstance.testing.MongoServers;
 import dev.singleinstance.testing.RedisServer;
 import dev.singleinstance.testing.Threads;
 import java.util.ConcurrentModificationException;
@@ -9,6 +13,8 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import net.javacrumbs.shedlock.provider.mongo.MongoLockProvider;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.dao.DataAccessException;
 
 /** Acquire and release, on names that nobody else wants. */
@@ -22,6 +28,25 @@ final class Throughput {
 
     static void run(String jdbcUrl) throws Exception {
         compare(List.of(SqlLibrary.values()), library -> library.connect(jdbcUrl, 16), Benchmarks.scaled(30));
+    }
+
+    /** There is no floor here, so ShedLock stands in its place. Both wait for the journal. */
+    static void onMongo() throws Exception {
+        try (MongoServers server = new MongoServers(1);
+                MongoClient client = MongoClients.create(server.uri("peer") + "&w=majority&journal=true")) {
+            compare(
+                    List.of("ShedLock", "ours"),
+                    name -> {
+                        if (name.equals("ShedLock")) {
+                            return new Library.Client(
+                                    Library.locker(new MongoLockProvider(client.getDatabase("peer")), Library.TTL),
+                                    () -> {});
+                        }
+                        ConfigurableApplicationContext app = Store.mongo(client).start(Object.class, Object::new);
+                        return new Library.Client(Library.locker(app.getBean(LockManager.class)), app::close);
+                    },
+                    Benchmarks.scaled(30));
+        }
     }
 
     /** The floor is the first of the libraries, and ours the second. */
