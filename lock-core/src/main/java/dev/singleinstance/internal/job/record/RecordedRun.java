@@ -130,40 +130,17 @@ public record RecordedRun(
     }
 
     public RecordedRun ended(Outcome as, @Nullable Instant at, Optional<LossReason> why, @Nullable Instant retry) {
-        return new RecordedRun(
-                id,
-                trigger,
-                tick,
-                date,
-                cause,
-                earlier,
-                instance,
-                start,
-                Text.word(as),
-                at,
-                why.map(Text::word).orElse(""),
-                retry,
-                marks,
-                unknown);
+        return endedWith(Text.word(as), at, why.map(Text::word).orElse(""), retry);
     }
 
     /** This run, with the outcome of another. */
     public RecordedRun endedLike(RecordedRun other) {
+        return endedWith(other.outcome, other.end, other.loss, other.retryAt);
+    }
+
+    private RecordedRun endedWith(String as, @Nullable Instant at, String why, @Nullable Instant retry) {
         return new RecordedRun(
-                id,
-                trigger,
-                tick,
-                date,
-                cause,
-                earlier,
-                instance,
-                start,
-                other.outcome,
-                other.end,
-                other.loss,
-                other.retryAt,
-                marks,
-                unknown);
+                id, trigger, tick, date, cause, earlier, instance, start, as, at, why, retry, marks, unknown);
     }
 
     public RecordedRun with(Set<Mark> more) {
