@@ -4,8 +4,8 @@ import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Pauses one job or one key, or runs it by hand. Get one from {@link JobScheduler}. The methods {@link #pause},
- * {@link #resume} and {@link #isPaused} wait for the store, and throw {@link LockStoreException} if it fails or does
+ * Pauses one job or one key, stops its run, or runs it by hand. Get one from {@link JobScheduler}. The methods {@link #pause},
+ * {@link #resume}, {@link #stop} and {@link #isPaused} wait for the store, and throw {@link LockStoreException} if it fails or does
  * not answer.
  */
 public interface JobHandle {
@@ -18,6 +18,17 @@ public interface JobHandle {
 
     /** Whether it is paused now. A key is paused while its job is. */
     boolean isPaused();
+
+    /**
+     * Stops the run that is in progress, on whichever instance. Within 2 s it looks to that run like a lost lease
+     * ({@link LossReason#REVOKED}), but its lock is kept until its method returns. Its tick is not started again, and later
+     * ticks run as usual. This covers all shards of the tick and, on a keyed job's own handle, all keys that are running.
+     *
+     * @return false if no run was in progress
+     */
+    default boolean stop() {
+        throw new UnsupportedOperationException("This JobHandle cannot stop a run");
+    }
 
     /**
      * Calls the job's method on a background thread of this instance, whether or not the job is paused. The call takes

@@ -35,7 +35,7 @@ public record JobRunEvent(
         /** The method threw while it held its lease. */
         FAILED,
 
-        /** The run lost its lease, whatever the method then did. */
+        /** The run lost its lease or was stopped, whatever the method then did. */
         LOST,
 
         /** The run's instance died, was shut down or lost touch with the store before it could record an outcome. */

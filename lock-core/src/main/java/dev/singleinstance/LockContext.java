@@ -12,7 +12,8 @@ public interface LockContext {
 
     /**
      * The lease that this method runs under or, if such methods are nested, that of the innermost. Closing it does not
-     * release the lock.
+     * release the lock. With several {@link WithLock} on the method, it is held while all are, and has the name and the
+     * fencing token of the first.
      */
     Lease lease();
 
@@ -37,4 +38,12 @@ public interface LockContext {
     default int shards() {
         return 1;
     }
+
+    /**
+     * Tells operators how far the job's run has got. Call it as often as you like: it never blocks or throws, and the last
+     * value is saved at most every 2 s. Outside a job it does nothing.
+     *
+     * @param total 0 if it is not known
+     */
+    default void progress(long done, long total) {}
 }

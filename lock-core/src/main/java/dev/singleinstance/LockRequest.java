@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 public final class LockRequest {
 
     private static final int MAX_NAME_LENGTH = 512;
+    private static final int MAX_PERMITS = 256;
     private static final Duration MIN_TTL = Duration.ofSeconds(1);
     private static final Duration MAX_TTL = Duration.ofDays(1);
 
@@ -15,15 +16,28 @@ public final class LockRequest {
     private final LockMode mode;
     private final long from;
     private final long to;
+    private final int permits;
     private final @Nullable Duration ttl;
     private final @Nullable Duration maxHold;
 
     private LockRequest(
-            String name, LockMode mode, long from, long to, @Nullable Duration ttl, @Nullable Duration maxHold) {
+            String name,
+            LockMode mode,
+            long from,
+            long to,
+            int permits,
+            @Nullable Duration ttl,
+            @Nullable Duration maxHold) {
+        if (permits > 1 && (mode == LockMode.SHARED || from != Long.MIN_VALUE || to != Long.MAX_VALUE)) {
+            throw new IllegalArgumentException("A lock with " + permits + " permits cannot "
+                    + (mode == LockMode.SHARED ? "be shared" : "have a range")
+                    + ": each permit has one holder, and is for the whole name");
+        }
         this.name = name;
         this.mode = mode;
         this.from = from;
         this.to = to;
+        this.permits = permits;
         this.ttl = ttl;
         this.maxHold = maxHold;
     }
@@ -34,7 +48,7 @@ public final class LockRequest {
      * @throws IllegalArgumentException if the name is blank, over 512 characters or has half of a surrogate pair
      */
     public static LockRequest exclusive(String name) {
-        return new LockRequest(checked(name), LockMode.EXCLUSIVE, Long.MIN_VALUE, Long.MAX_VALUE, null, null);
+        return new LockRequest(checked(name), LockMode.EXCLUSIVE, Long.MIN_VALUE, Long.MAX_VALUE, 1, null, null);
     }
 
     /**
@@ -43,7 +57,7 @@ public final class LockRequest {
      * @throws IllegalArgumentException if the name is blank, over 512 characters or has half of a surrogate pair
      */
     public static LockRequest shared(String name) {
-        return new LockRequest(checked(name), LockMode.SHARED, Long.MIN_VALUE, Long.MAX_VALUE, null, null);
+        return new LockRequest(checked(name), LockMode.SHARED, Long.MIN_VALUE, Long.MAX_VALUE, 1, null, null);
     }
 
     /**
@@ -55,7 +69,20 @@ public final class LockRequest {
         if (from > to) {
             throw new IllegalArgumentException("A range needs from <= to, but from is " + from + " and to is " + to);
         }
-        return new LockRequest(name, mode, from, to, ttl, maxHold);
+        return new LockRequest(name, mode, from, to, permits, ttl, maxHold);
+    }
+
+    /**
+     * Lets this many holders have the name at once, each with one permit. Permits are granted in order of arrival. The
+     * default, 1, is the whole name, and excludes all permits of that name.
+     *
+     * @throws IllegalArgumentException unless it is from 1 to 256, and if it is above 1 for a shared lock or a range
+     */
+    public LockRequest withPermits(int permits) {
+        if (permits < 1 || permits > MAX_PERMITS) {
+            throw new IllegalArgumentException("The permits must be from 1 to " + MAX_PERMITS + ", but are " + permits);
+        }
+        return new LockRequest(name, mode, from, to, permits, ttl, maxHold);
     }
 
     /**
@@ -67,7 +94,7 @@ public final class LockRequest {
         if (ttl.compareTo(MIN_TTL) < 0 || ttl.compareTo(MAX_TTL) > 0) {
             throw new IllegalArgumentException("A ttl must be from 1s to 1d, but is " + ttl);
         }
-        return new LockRequest(name, mode, from, to, ttl, maxHold);
+        return new LockRequest(name, mode, from, to, permits, ttl, maxHold);
     }
 
     /**
@@ -79,7 +106,7 @@ public final class LockRequest {
         if (maxHold.isNegative() || maxHold.isZero()) {
             throw new IllegalArgumentException("A maximum hold must be positive, but is " + maxHold);
         }
-        return new LockRequest(name, mode, from, to, ttl, maxHold);
+        return new LockRequest(name, mode, from, to, permits, ttl, maxHold);
     }
 
     /** The name of the lock. */
@@ -100,6 +127,11 @@ public final class LockRequest {
     /** The last number of the range; {@link Long#MAX_VALUE} for the whole name. */
     public long to() {
         return to;
+    }
+
+    /** How many holders may have the name at once. */
+    public int permits() {
+        return permits;
     }
 
     /** The ttl, or empty for {@code lock.ttl}. */

@@ -6,7 +6,7 @@ public enum LossReason {
     /** No renewal was confirmed in time: the store was out of reach, or this process was paused. */
     EXPIRED,
 
-    /** The store no longer has the lock under this lease: it was removed, or the store lost its data. */
+    /** The store no longer has the lock under this lease: it was removed, or the store lost its data. Also a stopped run. */
     REVOKED,
 
     /** The holder reached its {@code maxRuntime} or maximum hold. */

@@ -93,4 +93,10 @@ public @interface SingleInstance {
      * A shard that fails is retried or rerun without the others.
      */
     int shards() default 1;
+
+    /**
+     * How many keys or shards of this job may run at once in the whole fleet, up to 256. The others stay due, and hold no
+     * worker. A direct call of a key counts too, and is skipped if the limit is still reached after a second. 0 is no limit.
+     */
+    int maxConcurrent() default 0;
 }

@@ -2,6 +2,7 @@ package dev.singleinstance;
 
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
@@ -21,12 +22,16 @@ import java.lang.annotation.Target;
  * <p>A nested call on the same thread reuses the lock that the thread holds. If it asks for an exclusive lock while the
  * thread holds a shared one, it throws {@link IllegalStateException}.
  *
+ * <p>Several of these on one method are taken in the order of their names, all or none, so opposing calls cannot wait for
+ * each other. Each {@link #maxWait()} counts from the call. Equal names count once, in the stronger mode.
+ *
  * <p>On a reactive or {@code suspend} method, each subscription takes the lock and holds it until it ends or is
  * cancelled. If the lease is lost, the work is cancelled and the subscriber gets {@link LockLostException}.
  *
  * <p>String attributes take {@code ${placeholders}}. Durations need a unit: {@code 30s} or {@code PT30S}.
  */
 @Documented
+@Repeatable(WithLocks.class)
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 public @interface WithLock {
@@ -42,6 +47,12 @@ public @interface WithLock {
 
     /** Whether other holders may share the lock. */
     LockMode mode() default LockMode.EXCLUSIVE;
+
+    /**
+     * How many calls may hold the name at once in the whole fleet, up to 256. The default, 1, is the whole name, and excludes
+     * all permits of that name. More than 1 cannot be combined with {@link LockMode#SHARED}.
+     */
+    int permits() default 1;
 
     /**
      * How long the lock outlives an instance that dies while holding it, from 1 s to 1 day. It does not limit how long

@@ -4,7 +4,6 @@ import dev.singleinstance.JobScheduler;
 import dev.singleinstance.LockContext;
 import dev.singleinstance.LockManager;
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.WithLock;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.AspectAdvisor;
 import dev.singleinstance.internal.aspect.SingleInstanceAspect;
@@ -179,7 +178,7 @@ public final class JobAutoConfiguration {
             ObjectProvider<Timekeeper> time,
             ObjectProvider<ObservationRegistry> observations) {
         return AspectAdvisor.of(
-                SingleInstance.class,
+                method -> method.annotation(SingleInstance.class).isPresent(),
                 SingleInstanceAspect.class,
                 () -> new SingleInstanceAspect(
                         jobs.getObject(), time.getObject(), observations.getIfUnique(() -> ObservationRegistry.NOOP)));
@@ -200,7 +199,7 @@ public final class JobAutoConfiguration {
     static Advisor withLockAdvisor(
             ObjectProvider<LockMethods> methods, ObjectProvider<LockManager> locks, ObjectProvider<Timekeeper> time) {
         return AspectAdvisor.of(
-                WithLock.class,
+                method -> !method.locks().isEmpty(),
                 WithLockAspect.class,
                 () -> new WithLockAspect(methods.getObject(), locks.getObject(), time.getObject()));
     }

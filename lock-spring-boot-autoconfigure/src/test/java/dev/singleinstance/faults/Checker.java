@@ -15,6 +15,7 @@ final class Checker {
         NO_TICK_STARTS_TWICE,
         NO_VALID_LEASES_OVERLAP,
         HOLDERS_ARE_TOLD_BEFORE_SUCCESSORS_BEGIN,
+        NO_MORE_HOLDERS_THAN_PERMITS,
         MISSED_TICKS_FALL_IN_FAULTS,
         NO_KEY_IS_LEFT,
         NO_THREAD_IS_LEFT
@@ -41,11 +42,26 @@ final class Checker {
         violations.put(Rule.NO_TICK_STARTS_TWICE, safety.repeatedWork());
         violations.put(Rule.NO_VALID_LEASES_OVERLAP, safety.overlaps());
         violations.put(Rule.HOLDERS_ARE_TOLD_BEFORE_SUCCESSORS_BEGIN, untoldHolders());
+        violations.put(Rule.NO_MORE_HOLDERS_THAN_PERMITS, crowds(Calling.PERMITS));
         violations.put(Rule.MISSED_TICKS_FALL_IN_FAULTS, missed(history.calmTicks()));
         violations.put(Rule.NO_KEY_IS_LEFT, keysLeft());
         violations.put(Rule.NO_THREAD_IS_LEFT, threadsLeft());
         violations.values().removeIf(List::isEmpty);
         return violations;
+    }
+
+    /** The times at which a call got its permit while so many others had a valid one. */
+    List<Span> crowds(int others) {
+        List<Span> valid = history.runs().stream()
+                .filter(run -> run.jobName().equals(Calling.API))
+                .flatMap(run -> run.valid().stream())
+                .toList();
+        return valid.stream()
+                .filter(own -> valid.stream()
+                                .filter(span -> span.from() <= own.from() && own.from() <= span.to())
+                                .count()
+                        > others)
+                .toList();
     }
 
     /** Those that never started, although no earlier run was in their way. */

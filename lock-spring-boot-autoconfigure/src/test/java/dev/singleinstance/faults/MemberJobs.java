@@ -106,7 +106,7 @@ class MemberJobs {
     }
 
     @Scheduled(cron = "* * * * * *")
-    @SingleInstance(name = SWEEP, reruns = 2, retries = 2, retryDelay = "100ms")
+    @SingleInstance(name = SWEEP, maxConcurrent = 4, reruns = 2, retries = 2, retryDelay = "100ms")
     void sweep() {
         work(SWEEP, lock.shard(), 300);
     }

@@ -40,6 +40,7 @@ final class Report {
                 Leases lost:      %s
                 Takeovers:        %d from a run that was still going, of which %d had been told
                 Longest overlap:  %d ms
+                All permits held: %d times
                 Clean shutdowns:  %d
                 %s
                 %s""".formatted(
@@ -60,6 +61,7 @@ final class Report {
                                 .mapToLong(takeover -> takeover.overlap().toMillis())
                                 .max()
                                 .orElse(0),
+                        checker.crowds(Calling.PERMITS - 1).size(),
                         history.select(Kind.CLOSED).count(),
                         Stream.of(Rule.values())
                                 .map(rule -> verdict(rule, violations.getOrDefault(rule, List.of())))

@@ -19,8 +19,9 @@ record Workload(
         return new Workload(List.of(bean), properties, List.of(), List.of(), List.of());
     }
 
+    /** Adds application locks: one that guards a fenced counter, and one with permits. */
     Workload andCounting() {
-        return and(of(Counting.class, List.of()));
+        return and(of(Counting.class, List.of())).and(of(Calling.class, List.of()));
     }
 
     Workload and(Workload other) {

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The starter's {@code LockManager}: the blocking calls on top of {@link LeaseManager}. Its static methods take any
@@ -34,7 +35,11 @@ public class ApplicationLocks implements LockManager {
                     .thenApply(lease -> lease.map(Lease.class::cast));
         }
         CompletableFuture<Optional<Lease>> lease = new CompletableFuture<>();
+        AtomicBoolean begun = new AtomicBoolean();
         FutureTask<Boolean> task = new FutureTask<>(() -> {
+            if (begun.getAndSet(true)) {
+                return false;
+            }
             try {
                 return lease.complete(
                         maxWait.isZero() ? locks.tryAcquire(request) : locks.tryAcquire(request, maxWait));
@@ -42,7 +47,13 @@ public class ApplicationLocks implements LockManager {
                 return lease.completeExceptionally(e);
             }
         });
-        var unused = giveUp.whenComplete((value, failure) -> task.cancel(true));
+        var unused = giveUp.whenComplete((value, failure) -> {
+            if (begun.getAndSet(true)) {
+                task.cancel(true);
+            } else {
+                lease.complete(Optional.empty());
+            }
+        });
         time.offload(task);
         return lease;
     }

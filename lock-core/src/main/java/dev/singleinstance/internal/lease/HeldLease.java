@@ -3,6 +3,7 @@ package dev.singleinstance.internal.lease;
 import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.toCollection;
 
 import dev.singleinstance.Lease;
 import dev.singleinstance.LockLostException;
@@ -33,7 +34,8 @@ public final class HeldLease implements Lease {
     private static final Log log = LogFactory.getLog(HeldLease.class);
     private static final long MAX_RETRY_NANOS = Duration.ofMillis(500).toNanos();
 
-    private record Action(Consumer<LossReason> code, Executor thread) {}
+    /** @param hearsStop whether a stop counts as a loss for it */
+    private record Action(Consumer<LossReason> code, Executor thread, boolean hearsStop) {}
 
     private final Claim claim;
     private final LeaseManager manager;
@@ -49,6 +51,9 @@ public final class HeldLease implements Lease {
 
     /** Whether a release may have taken effect. The lease is still renewed, in case it has not. */
     private boolean ending;
+
+    /** Whether its holder has been told to stop. The lease is still renewed, until it is closed. */
+    private boolean stopped;
 
     private @Nullable LossReason loss;
     private List<Action> actions = List.of();
@@ -71,7 +76,7 @@ public final class HeldLease implements Lease {
 
     @Override
     public synchronized boolean isHeld() {
-        return isKept() && !ending;
+        return isKept() && !ending && !stopped;
     }
 
     /** Whether it is still being renewed. */
@@ -82,8 +87,10 @@ public final class HeldLease implements Lease {
     @Override
     public synchronized void ensureHeld() {
         if (!isHeld()) {
-            throw new LockLostException(
-                    "The lease on " + quote(name()) + (loss == null ? " is closed" : " was lost: " + loss));
+            throw new LockLostException("The lease on " + quote(name())
+                    + (stopped
+                            ? " was lost: REVOKED, since its run was stopped"
+                            : loss == null ? " is closed" : " was lost: " + loss));
         }
     }
 
@@ -109,16 +116,23 @@ public final class HeldLease implements Lease {
 
     @Override
     public void onLoss(Consumer<LossReason> action) {
-        onLoss(new Action(requireNonNull(action, "action"), manager.lossActions));
+        onLoss(new Action(requireNonNull(action, "action"), manager.lossActions, true));
     }
 
     /** For the starter's own actions, which must not wait behind those of the application. */
     public void onLossAtOnce(Consumer<LossReason> action) {
-        onLoss(new Action(action, time::offload));
+        onLoss(new Action(action, time::offload, true));
+    }
+
+    /** Like {@link #onLossAtOnce}, but only for a real loss, which ends the renewals. */
+    public void onLapse(Consumer<LossReason> action) {
+        onLoss(new Action(action, time::offload, false));
     }
 
     private synchronized void onLoss(Action action) {
-        if (isHeld()) {
+        if (stopped && action.hearsStop()) {
+            tell(action, LossReason.REVOKED);
+        } else if (isKept() && !ending) {
             actions = actions.isEmpty() ? new ArrayList<>() : actions;
             actions.add(action);
         } else if (loss != null) {
@@ -164,7 +178,7 @@ public final class HeldLease implements Lease {
 
     /** Why the lease was lost, if it was. */
     public synchronized Optional<LossReason> loss() {
-        return isHeld() ? Optional.empty() : Optional.ofNullable(loss);
+        return isHeld() ? Optional.empty() : Optional.ofNullable(stopped ? LossReason.REVOKED : loss);
     }
 
     /** Completes when the {@code onLoss} actions that have been started so far have ended. */
@@ -181,6 +195,15 @@ public final class HeldLease implements Lease {
         actions.forEach(action -> tell(action, reason));
         actions = List.of();
         manager.lost(this, reason);
+    }
+
+    /** Tells the holder that the lease is lost, and keeps the lock for it all the same. */
+    public synchronized void stop() {
+        if (isHeld()) {
+            stopped = true;
+            actions.stream().filter(Action::hearsStop).forEach(action -> tell(action, LossReason.REVOKED));
+            actions = actions.stream().filter(action -> !action.hearsStop()).collect(toCollection(ArrayList::new));
+        }
     }
 
     Claim claim() {

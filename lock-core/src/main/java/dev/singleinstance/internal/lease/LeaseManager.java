@@ -85,7 +85,11 @@ public final class LeaseManager implements AutoCloseable {
     }
 
     Optional<Lease> acquireAndWait(LockRequest request, boolean reportBusy) {
-        return Futures.await(acquire(claim(request), blockingCalls, reportBusy)).map(Lease.class::cast);
+        return Futures.await(
+                        request.permits() > 1
+                                ? permit(request.name(), request, Duration.ZERO, new CompletableFuture<>(), reportBusy)
+                                : acquire(claim(request), blockingCalls, reportBusy))
+                .map(Lease.class::cast);
     }
 
     /**
@@ -95,10 +99,30 @@ public final class LeaseManager implements AutoCloseable {
      */
     CompletableFuture<Optional<HeldLease>> waitFor(
             LockRequest request, Duration maxWait, CompletableFuture<?> giveUp, boolean mayBlock) {
+        if (request.permits() > 1) {
+            return permit(request.name(), request, maxWait, giveUp, true);
+        }
         StoreCalls first = mayBlock ? blockingCalls : calls;
         return maxWait.isZero()
                 ? acquire(claim(request), first, true)
-                : holding(time.nanoTime(), new Waiter(waiters, request, maxWait, giveUp).start(first), true);
+                : holding(
+                        time.nanoTime(),
+                        new Waiter(waiters, request.name(), request, maxWait, giveUp).start(first),
+                        true);
+    }
+
+    /** One of the request's permits, of a lock that is the starter's own. */
+    public CompletableFuture<Optional<HeldLease>> acquirePermit(String name, LockRequest terms, Duration maxWait) {
+        return permit(name, terms, maxWait, new CompletableFuture<>(), false);
+    }
+
+    public CompletableFuture<Integer> countFreePermits(String name, int permits) {
+        return PermitWaiter.countFree(calls, name, permits);
+    }
+
+    private CompletableFuture<Optional<HeldLease>> permit(
+            String name, LockRequest request, Duration maxWait, CompletableFuture<?> giveUp, boolean reportBusy) {
+        return holding(time.nanoTime(), new PermitWaiter(waiters, name, request, maxWait, giveUp).start(), reportBusy);
     }
 
     private CompletableFuture<Optional<HeldLease>> acquire(Claim claim, StoreCalls via, boolean reportBusy) {
@@ -167,11 +191,11 @@ public final class LeaseManager implements AutoCloseable {
         time.log(() -> log.warn("The lease on " + quote(name) + " was lost: " + reason));
     }
 
-    Claim claim(LockRequest request) {
+    private Claim claim(LockRequest request) {
         return claim(request.name(), request);
     }
 
-    private Claim claim(String name, LockRequest request) {
+    Claim claim(String name, LockRequest request) {
         ensureOpen(request);
         return new Claim(name, request, request.ttl().orElse(defaultTtl), instance);
     }
@@ -182,9 +206,13 @@ public final class LeaseManager implements AutoCloseable {
 
     void ensureOpen(LockRequest request) {
         if (closed) {
-            throw new LockStoreException(
-                    "Could not acquire " + quote(request.name()) + ": the application has shut down", null);
+            throw shutDown(request);
         }
+    }
+
+    static LockStoreException shutDown(LockRequest request) {
+        return new LockStoreException(
+                "Could not acquire " + quote(request.name()) + ": the application has shut down", null);
     }
 
     private CompletableFuture<Optional<HeldLease>> holding(

@@ -18,6 +18,7 @@ import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.MemberStore;
 import dev.singleinstance.internal.store.QueueResult;
 import dev.singleinstance.internal.store.RefusedException;
+import dev.singleinstance.internal.store.Scope;
 import dev.singleinstance.internal.store.Waker;
 import dev.singleinstance.internal.store.WaveStore;
 import java.time.Duration;
@@ -110,6 +111,14 @@ public final class StoreCalls implements AutoCloseable {
         return call("list the keys of", job, () -> store.listKeys(job, failing, from, limit));
     }
 
+    public CompletableFuture<List<String>> firstDueKeys(String job, int limit) {
+        return call("list the due keys of", job, () -> store.firstDueKeys(job, limit));
+    }
+
+    public CompletableFuture<List<String>> runningKeys(String job) {
+        return call("list the running keys of", job, () -> store.runningKeys(job));
+    }
+
     /** Whether the node that has the job's record has stopped answering. Does no I/O. */
     public boolean isSilent(String job) {
         return store.isSilent(job);
@@ -125,6 +134,10 @@ public final class StoreCalls implements AutoCloseable {
 
     public CompletableFuture<LockState> inspect(String name) {
         return call("inspect", name, () -> store.inspect(name));
+    }
+
+    CompletableFuture<List<Scope>> claimedScopes(String name) {
+        return call("look at", name, () -> store.claimedScopes(name));
     }
 
     public CompletableFuture<Optional<LockState.Holder>> holder(String name, String digest) {

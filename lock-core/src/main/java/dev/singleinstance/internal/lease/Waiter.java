@@ -36,6 +36,7 @@ final class Waiter {
 
     private final Shared shared;
     private final Timekeeper time;
+    private final String name;
     private final LockRequest request;
     private final long start;
     private final long limit;
@@ -45,9 +46,11 @@ final class Waiter {
     private @Nullable QueuePosition place;
     private boolean storeHasAnswered;
 
-    Waiter(Shared shared, LockRequest request, Duration maxWait, CompletableFuture<?> giveUp) {
+    /** The name stands in for the request's. */
+    Waiter(Shared shared, String name, LockRequest request, Duration maxWait, CompletableFuture<?> giveUp) {
         this.shared = shared;
         this.time = shared.time();
+        this.name = name;
         this.request = request;
         this.start = time.nanoTime();
         this.limit = TimeUnit.NANOSECONDS.convert(maxWait);
@@ -72,7 +75,7 @@ final class Waiter {
         }
         try {
             shared.manager().ensureOpen(request);
-            place = place != null ? place : new QueuePosition(shared.manager().claim(request), time, this::wake);
+            place = place != null ? place : new QueuePosition(shared.manager().claim(name, request), time, this::wake);
         } catch (LockStoreException shutDown) {
             leave(shutDown);
             return;

@@ -1,7 +1,9 @@
 package dev.singleinstance.internal.store;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** The part of a {@link LockStore} that looks at locks and records from outside, and lets an operator take them away. */
 public interface InspectionStore {
@@ -13,6 +15,15 @@ public interface InspectionStore {
     CompletableFuture<LockNames> lockNames(int limit);
 
     CompletableFuture<LockState> inspect(String name);
+
+    /** What the holders and waiters of the lock have claimed. A waiter may be taken to want all of it. */
+    default CompletableFuture<List<Scope>> claimedScopes(String name) {
+        return inspect(name)
+                .thenApply(lock -> Stream.concat(
+                                lock.holders().stream().map(LockState.Holder::scope),
+                                lock.waiting().stream().map(instance -> Scope.ALL))
+                        .toList());
+    }
 
     /** Ends the grant that has this digest, and lets waiters move up. */
     CompletableFuture<Boolean> evict(String name, String digest);

@@ -49,13 +49,14 @@ public final class Ledger {
     }
 
     public LockState state() {
-        return new LockState(
+        return LockState.of(
                 holders.values().stream()
-                        .limit(LockState.MAX_HOLDERS)
+                        .limit(LockState.MAX_LISTED)
                         .map(holder ->
                                 LockState.Holder.of(holder.token, holder.scope, Duration.ofNanos(holder.expiry - now)))
                         .toList(),
-                waiters.size());
+                waiters.size(),
+                waiters.keySet().stream());
     }
 
     public boolean evict(String digest) {

@@ -20,8 +20,14 @@ public interface MemberStore {
      * @param due when an instance should next look at it, or empty for never
      * @param scheduled whether it is a key that has a schedule
      * @param failing whether it is a key whose last run went wrong
+     * @param running whether it is a key with a run in progress
      */
-    record Listing(Optional<Instant> due, boolean scheduled, boolean failing) {}
+    record Listing(Optional<Instant> due, boolean scheduled, boolean failing, boolean running) {
+
+        public Listing(Optional<Instant> due, boolean scheduled, boolean failing) {
+            this(due, scheduled, failing, false);
+        }
+    }
 
     /**
      * What {@link #takeDue} found.
@@ -47,4 +53,13 @@ public interface MemberStore {
 
     /** A page of the job's scheduled or of its failing keys, from {@code from} on, in the order of their UTF-8 bytes. */
     CompletableFuture<List<String>> listKeys(String job, boolean failing, String from, int limit);
+
+    /**
+     * The job's keys that both hold their lock and are listed as running. A store may go by either of the two alone, so only
+     * a key's record says whether it really runs.
+     */
+    CompletableFuture<List<String>> runningKeys(String job);
+
+    /** The job's keys that are due first, whenever that is. It changes nothing. The limit is above 0. */
+    CompletableFuture<List<String>> firstDueKeys(String job, int limit);
 }

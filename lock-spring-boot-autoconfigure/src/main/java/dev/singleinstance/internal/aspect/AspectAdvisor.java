@@ -3,9 +3,9 @@ package dev.singleinstance.internal.aspect;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.internal.declaration.GuardedMethod;
-import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.PointcutAdvisor;
@@ -54,7 +54,7 @@ public final class AspectAdvisor {
 
     private AspectAdvisor() {}
 
-    public static <A> PointcutAdvisor of(Class<? extends Annotation> annotation, Class<A> type, Supplier<A> aspect) {
+    public static <A> PointcutAdvisor of(Predicate<GuardedMethod> isAnnotated, Class<A> type, Supplier<A> aspect) {
         // Without a lock, which a thread could hold while it waits for Spring's. An aspect made twice does no harm.
         AtomicReference<@Nullable A> made = new AtomicReference<>();
         LazyAspect factory = new LazyAspect(type, () -> {
@@ -66,7 +66,7 @@ public final class AspectAdvisor {
         StaticMethodMatcherPointcut guarded = new StaticMethodMatcherPointcut() {
             @Override
             public boolean matches(Method method, Class<?> target) {
-                return GuardedMethod.of(target, method).annotation(annotation).isPresent();
+                return isAnnotated.test(GuardedMethod.of(target, method));
             }
         };
         guarded.setClassFilter(candidate -> !GuardedMethod.allOf(candidate).isEmpty());

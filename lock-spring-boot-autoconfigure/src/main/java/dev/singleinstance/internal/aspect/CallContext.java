@@ -5,6 +5,7 @@ import dev.singleinstance.LockContext;
 import dev.singleinstance.internal.job.run.Firing;
 import io.micrometer.observation.Observation;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -22,35 +23,35 @@ public final class CallContext implements LockContext {
     private static final Log log = LogFactory.getLog(CallContext.class);
 
     private final InterceptedCall call;
-    private final Hold hold;
+    private final List<Hold> holds;
     private final Lease lease;
     private final Optional<Firing> firing;
     private final Optional<JobCall> job;
-    private final boolean stopsOnLoss;
+    private final List<Hold> vital;
     private final Supplier<Observation> observing;
     private final Consumer<Throwable> onFailure;
     private volatile Observation observation = Observation.NOOP;
 
     /** A {@code @WithLock} call, which has the firing of the job that it is part of, if any. */
-    CallContext(InterceptedCall call, Hold hold, Optional<Firing> firing, boolean stopsOnLoss) {
-        this(call, hold, firing, Optional.empty(), stopsOnLoss, () -> Observation.NOOP, failure -> {});
+    CallContext(InterceptedCall call, List<Hold> holds, Optional<Firing> firing, List<Hold> vital) {
+        this(call, holds, firing, Optional.empty(), vital, () -> Observation.NOOP, failure -> {});
     }
 
-    /** The call must count as a user of the hold already. */
+    /** The call must count as a user of the holds already. */
     CallContext(
             InterceptedCall call,
-            Hold hold,
+            List<Hold> holds,
             Optional<Firing> firing,
             Optional<JobCall> job,
-            boolean stopsOnLoss,
+            List<Hold> vital,
             Supplier<Observation> observing,
             Consumer<Throwable> onFailure) {
         this.call = call;
-        this.hold = hold;
-        this.lease = new BorrowedLease(hold.lease());
+        this.holds = holds;
+        this.lease = new BorrowedLease(holds.stream().map(Hold::lease).toList());
         this.firing = firing;
         this.job = job;
-        this.stopsOnLoss = stopsOnLoss;
+        this.vital = vital;
         this.observing = observing;
         this.onFailure = onFailure;
     }
@@ -80,12 +81,18 @@ public final class CallContext implements LockContext {
         return firing.map(Firing::shards).orElse(1);
     }
 
+    @Override
+    public void progress(long done, long total) {
+        firing.ifPresent(own -> own.progress(done, total));
+    }
+
     InterceptedCall call() {
         return call;
     }
 
-    public Hold hold() {
-        return hold;
+    /** In the order of the annotations. */
+    public List<Hold> holds() {
+        return holds;
     }
 
     Optional<Firing> firing() {
@@ -97,8 +104,9 @@ public final class CallContext implements LockContext {
         return job;
     }
 
-    public boolean stopsOnLoss() {
-        return stopsOnLoss;
+    /** The holds whose loss stops the call. */
+    public List<Hold> vital() {
+        return vital;
     }
 
     Observation observation() {
@@ -122,6 +130,6 @@ public final class CallContext implements LockContext {
         } catch (RuntimeException | Error e) {
             log.error("An observation handler failed at the end of " + call.method(), e);
         }
-        return hold.leave(mayBlock);
+        return Hold.leaveAll(holds, mayBlock);
     }
 }

@@ -23,6 +23,9 @@ interface Caller {
     /** The hold that now counts the call as a user, or empty if the call must take the lock. */
     Optional<Hold> reenter(LockManager locks, LockRequest request);
 
+    /** Undoes {@link #reenter} for a call that has not got all its locks, and is about to leave the hold. */
+    default void giveBack(Hold hold) {}
+
     /** That of the innermost job. */
     Optional<Firing> firing();
 }

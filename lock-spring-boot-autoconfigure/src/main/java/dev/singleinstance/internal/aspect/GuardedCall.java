@@ -23,11 +23,15 @@ public final class GuardedCall {
 
     private final @Nullable GuardedCall outer = innermost.get();
     private final CallContext context;
-    private final ThreadHold hold;
+    private final List<ThreadHold> holds;
+    private final List<LossInterrupt> interrupts;
 
     GuardedCall(CallContext context) {
         this.context = context;
-        this.hold = ThreadHold.of(context.hold());
+        this.holds = context.holds().stream().map(ThreadHold::of).toList();
+        this.interrupts = context.vital().stream()
+                .map(hold -> holds.get(context.holds().indexOf(hold)).interrupt())
+                .toList();
     }
 
     static Optional<CallContext> current() {
@@ -64,15 +68,15 @@ public final class GuardedCall {
     /** Runs the method, and leaves it to the caller to finish the call. */
     @Nullable
     Object run(Body call, @Nullable Observation parent) throws Throwable {
-        boolean stopsOnLoss = context.stopsOnLoss();
-        boolean granted = hold.enter();
+        boolean granted = false;
+        for (ThreadHold hold : holds) {
+            granted |= hold.enter();
+        }
         Runnable unlabel = context.job().map(LogLabels::of).orElse(() -> {});
         innermost.set(this);
         try {
-            if (stopsOnLoss) {
-                hold.interrupt().enter();
-            }
-            hold.joinTransaction();
+            interrupts.forEach(LossInterrupt::enter);
+            holds.forEach(ThreadHold::joinTransaction);
             try (Observation.Scope scope = context.startObservation(parent).openScope()) {
                 if (granted) {
                     OpenSessions.catchUp();
@@ -81,21 +85,28 @@ public final class GuardedCall {
             }
         } finally {
             unlabel.run();
-            hold.leave();
+            holds.forEach(ThreadHold::leave);
             if (outer == null) {
                 innermost.remove();
             } else {
                 innermost.set(outer);
             }
-            if (stopsOnLoss && hold.interrupt().leave()) {
+            boolean cleared = false;
+            for (LossInterrupt interrupt : interrupts) {
+                cleared |= interrupt.leave();
+            }
+            if (cleared) {
                 // The interrupt that was cleared may have been an outer call's as well.
                 for (GuardedCall running = outer; running != null; running = running.outer) {
-                    running.hold.interrupt().sendIfDue();
+                    running.interrupts.forEach(LossInterrupt::sendIfDue);
                 }
             }
-            if (stopsOnLoss && !context.lease().isHeld()) {
-                // A job does not keep its lock for a caller's transaction, but may have written in it without the lock.
-                CommitCheck.join(new CommitCheck.NeedsLease(context.lease()));
+            for (Hold hold : context.vital()) {
+                if (!hold.lease().isHeld()) {
+                    // A job does not keep its lock for a caller's transaction, but may have written in it without the
+                    // lock.
+                    CommitCheck.join(new CommitCheck.NeedsLease(hold.lease()));
+                }
             }
         }
     }

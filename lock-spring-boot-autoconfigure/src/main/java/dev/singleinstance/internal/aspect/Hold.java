@@ -11,6 +11,7 @@ import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.ApplicationLocks;
 import dev.singleinstance.internal.lease.HeldLease;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -37,19 +38,30 @@ public final class Hold {
         }
     }
 
+    /** How much of a name is held. */
+    private enum Reach {
+        ALL,
+        SHARE,
+        PERMIT;
+
+        static Reach of(LockRequest request) {
+            return request.mode() == LockMode.SHARED ? SHARE : request.permits() > 1 ? PERMIT : ALL;
+        }
+    }
+
     private final Key key;
     private final Lease lease;
-    private final LockMode mode;
+    private final Reach reach;
     private final Function<Boolean, CompletableFuture<?>> release;
     private final AtomicInteger users = new AtomicInteger(1);
     private final Set<Runnable> watchers = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean listening = new AtomicBoolean();
     private volatile boolean lost;
 
-    private Hold(Key key, Lease lease, LockMode mode, Function<Boolean, CompletableFuture<?>> release) {
+    private Hold(Key key, Lease lease, Reach reach, Function<Boolean, CompletableFuture<?>> release) {
         this.key = key;
         this.lease = lease;
-        this.mode = mode;
+        this.reach = reach;
         this.release = release;
     }
 
@@ -58,7 +70,7 @@ public final class Hold {
         return new Hold(
                 new Key(locks, request.name()),
                 lease,
-                request.mode(),
+                Reach.of(request),
                 mayBlock -> ApplicationLocks.release(lease, mayBlock, time));
     }
 
@@ -67,11 +79,11 @@ public final class Hold {
      * {@code @WithLock} on the job's name does not re-enter: the shard holds only one range of that lock.
      */
     static Hold ofJob(String name, Lease lease, Supplier<CompletableFuture<?>> finishRun) {
-        return new Hold(new Key(null, name), lease, LockMode.EXCLUSIVE, mayBlock -> finishRun.get());
+        return new Hold(new Key(null, name), lease, Reach.ALL, mayBlock -> finishRun.get());
     }
 
     static Hold borrowed(LockManager locks, String name, Lease lease, Supplier<CompletableFuture<?>> giveBack) {
-        return new Hold(new Key(locks, name), lease, LockMode.EXCLUSIVE, mayBlock -> giveBack.get());
+        return new Hold(new Key(locks, name), lease, Reach.ALL, mayBlock -> giveBack.get());
     }
 
     public Key key() {
@@ -91,13 +103,15 @@ public final class Hold {
     }
 
     /** Adds a nested call as a user. False if the hold has ended, so that the call must take the lock. */
-    boolean reenter(LockMode wanted) {
+    boolean reenter(LockRequest wanted) {
         if (users.get() == 0) {
             return false;
         }
-        if (mode == LockMode.SHARED && wanted == LockMode.EXCLUSIVE) {
-            throw new IllegalStateException("The caller shares the lock " + quote(key.name())
-                    + " and would wait for itself to get it exclusively. Take it exclusively in the outer method.");
+        if (reach != Reach.ALL && reach != Reach.of(wanted)) {
+            throw new IllegalStateException("The caller " + (reach == Reach.SHARE ? "shares" : "has a permit of")
+                    + " the lock " + quote(key.name()) + " and would wait for itself to "
+                    + (wanted.mode() == LockMode.SHARED ? "share it" : "get it exclusively")
+                    + ". Take it exclusively in the outer method.");
         }
         lease.ensureHeld();
         return retain();
@@ -111,6 +125,11 @@ public final class Hold {
     /** Completes when the lock is released, or at once if others still use it. */
     public CompletableFuture<?> leave(boolean mayBlock) {
         return users.decrementAndGet() == 0 ? release.apply(mayBlock) : completedFuture(true);
+    }
+
+    public static CompletableFuture<?> leaveAll(Collection<Hold> holds, boolean mayBlock) {
+        return CompletableFuture.allOf(
+                holds.stream().map(hold -> hold.leave(mayBlock)).toArray(CompletableFuture<?>[]::new));
     }
 
     /** Like {@link Lease#onLoss}, but it may run twice, and can be undone: a lease would keep each nested call's action. */

@@ -129,13 +129,14 @@ public final class ReactiveCall {
         } catch (Throwable failure) {
             return Flux.error(failure);
         } finally {
-            for (Hold hold : outer) {
-                var unused = hold.leave(false);
-            }
+            var unused = Hold.leaveAll(outer, false);
         }
         Flux<Object> work =
                 Flux.<Object>from(publisherOf(result, context.call())).contextWrite(around.inside(context));
-        return context.stopsOnLoss() ? untilLost(work, context.hold()) : work;
+        for (Hold hold : context.vital()) {
+            work = untilLost(work, hold);
+        }
+        return work;
     }
 
     private static Publisher<?> publisherOf(@Nullable Object result, InterceptedCall call) {

@@ -10,6 +10,8 @@ import dev.singleinstance.internal.transaction.CallersTransaction;
 import io.micrometer.observation.Observation;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
@@ -21,7 +23,7 @@ public final class ReactiveCaller implements Caller {
 
     private final List<CallContext> calls;
     private final Optional<CallersTransaction> transaction;
-    private volatile boolean nested;
+    private final Set<Hold> reentered = ConcurrentHashMap.newKeySet();
 
     ReactiveCaller(ContextView context, Timekeeper time) {
         this.calls = callsIn(context);
@@ -36,15 +38,21 @@ public final class ReactiveCaller implements Caller {
     @Override
     public Optional<Hold> reenter(LockManager locks, LockRequest request) {
         List<Hold.Key> keys = Hold.Key.forReentry(locks, request.name());
-        Optional<Hold> outer = calls.stream()
-                .map(CallContext::hold)
-                .filter(hold -> keys.contains(hold.key()) && hold.reenter(request.mode()))
+        Optional<Hold> outer = holds().stream()
+                .filter(hold -> keys.contains(hold.key()) && hold.reenter(request))
                 .findFirst()
                 .or(() -> THREAD.reenter(locks, request));
-        nested = outer.isPresent();
+        outer.ifPresent(reentered::add);
         return outer.or(() -> transaction
                 .flatMap(callers -> callers.takeIdle(new Hold.Key(locks, request.name())))
-                .filter(hold -> hold.reenter(request.mode())));
+                .filter(hold -> hold.reenter(request)));
+    }
+
+    @Override
+    public void giveBack(Hold hold) {
+        if (!reentered.contains(hold)) {
+            transaction.ifPresent(callers -> callers.offer(hold));
+        }
     }
 
     @Override
@@ -53,7 +61,7 @@ public final class ReactiveCaller implements Caller {
     }
 
     List<Hold> holds() {
-        return calls.stream().map(CallContext::hold).toList();
+        return calls.stream().flatMap(call -> call.holds().stream()).toList();
     }
 
     /** What the method's own publisher is to find. */
@@ -69,18 +77,18 @@ public final class ReactiveCaller implements Caller {
 
     void entered(CallContext call) {
         // A job's run ends when the job does, whatever transaction it was called in.
-        if (!call.hold().isJobs()) {
-            transaction.ifPresent(callers -> callers.keep(call.hold()));
-        }
+        transaction.ifPresent(
+                callers -> call.holds().stream().filter(hold -> !hold.isJobs()).forEach(callers::keep));
     }
 
     void left(CallContext call) {
-        Hold hold = call.hold();
-        if (!hold.isJobs() && !nested) {
-            transaction.ifPresent(callers -> callers.offer(hold));
-        } else if (hold.isJobs() && call.stopsOnLoss() && !hold.isHeld()) {
-            // The job may have written in it without the lock.
-            transaction.ifPresent(callers -> callers.keep(hold));
+        for (Hold hold : call.holds()) {
+            if (!hold.isJobs() && !reentered.contains(hold)) {
+                transaction.ifPresent(callers -> callers.offer(hold));
+            } else if (hold.isJobs() && call.vital().contains(hold) && !hold.isHeld()) {
+                // The job may have written in it without the lock.
+                transaction.ifPresent(callers -> callers.keep(hold));
+            }
         }
     }
 }

@@ -15,6 +15,7 @@ import dev.singleinstance.internal.store.JobId;
 import io.micrometer.common.KeyValues;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -112,12 +113,13 @@ public final class SingleInstanceAspect {
 
     private CallContext contextOf(InterceptedCall call, Firing firing, Run run, Runnable onFailure) {
         AtomicReference<@Nullable Throwable> thrown = new AtomicReference<>();
+        List<Hold> holds = List.of(Hold.ofJob(run.id().name(), run.lease(), () -> run.leave(firing, thrown.get())));
         return new CallContext(
                 call,
-                Hold.ofJob(run.id().name(), run.lease(), () -> run.leave(firing, thrown.get())),
+                holds,
                 Optional.of(firing),
                 Optional.of(new JobCall(run, firing)),
-                run.job().settings().interruptOnLoss(),
+                run.job().settings().interruptOnLoss() ? holds : List.of(),
                 () -> Observation.createNotStarted(
                                 "lock.job.execution", () -> new Observation.Context().put(Run.class, run), observations)
                         .contextualName("job " + run.job().name())

@@ -44,7 +44,7 @@ final class ThreadHold {
     static Optional<Hold> reenter(LockManager locks, LockRequest request) {
         for (Hold.Key lock : Hold.Key.forReentry(locks, request.name())) {
             ThreadHold entered = open.get(new Key(Thread.currentThread(), lock));
-            if (entered != null && entered.hold.reenter(request.mode())) {
+            if (entered != null && entered.hold.reenter(request)) {
                 return Optional.of(entered.hold);
             }
         }

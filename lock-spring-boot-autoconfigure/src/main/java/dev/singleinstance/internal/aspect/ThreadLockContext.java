@@ -33,6 +33,11 @@ public final class ThreadLockContext implements LockContext {
         return current().shards();
     }
 
+    @Override
+    public void progress(long done, long total) {
+        GuardedCall.current().ifPresent(call -> call.progress(done, total));
+    }
+
     private static CallContext current() {
         return GuardedCall.current()
                 .orElseThrow(() -> new IllegalStateException("No guarded method is running on this thread. "

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.singleinstance.JobKey;
 import dev.singleinstance.SingleInstance;
 import dev.singleinstance.WithLock;
+import dev.singleinstance.WithLocks;
 import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import java.lang.annotation.Annotation;
@@ -26,6 +27,9 @@ import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotatedMethod;
 import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.Schedules;
 import org.springframework.util.ClassUtils;
@@ -42,7 +46,8 @@ public record GuardedMethod(Class<?> type, Method method) {
             }
             ReflectionUtils.MethodFilter guarded =
                     method -> AnnotatedElementUtils.hasAnnotation(method, SingleInstance.class)
-                            || AnnotatedElementUtils.hasAnnotation(method, WithLock.class);
+                            || AnnotatedElementUtils.hasAnnotation(method, WithLock.class)
+                            || AnnotatedElementUtils.hasAnnotation(method, WithLocks.class);
             return MethodIntrospector.selectMethods(type, guarded).stream()
                     .map(method -> new GuardedMethod(type, method))
                     .toList();
@@ -64,6 +69,20 @@ public record GuardedMethod(Class<?> type, Method method) {
 
     public <A extends Annotation> Optional<A> annotation(Class<A> kind) {
         return Optional.ofNullable(AnnotatedElementUtils.findMergedAnnotation(method, kind));
+    }
+
+    /**
+     * Its {@code @WithLock} annotations, direct or composed. Those of a method that it overrides count only if it has none of
+     * its own.
+     */
+    public List<WithLock> locks() {
+        List<MergedAnnotation<WithLock>> all = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream(
+                        WithLock.class)
+                .toList();
+        return all.stream()
+                .filter(lock -> lock.getAggregateIndex() == all.get(0).getAggregateIndex())
+                .map(MergedAnnotation::synthesize)
+                .toList();
     }
 
     public boolean isScheduled() {

@@ -18,6 +18,7 @@ import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.scheduling.JobLookup;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
 import dev.singleinstance.internal.store.JobId;
+import dev.singleinstance.internal.store.Scope;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;
@@ -226,6 +227,10 @@ public final class JobMethods implements JobLookup {
                     "splits a job whose method takes arguments",
                     "Remove the shards, or the method's parameters. Keys are spread over the instances without shards.");
         }
+        Optional<Setting> limit = attributes.find("maxConcurrent", annotation.maxConcurrent());
+        if (limit.isPresent() && limit.get().count() > Scope.MAX_PERMITS) {
+            throw limit.get().invalid("is out of range", "Use 1 to " + Scope.MAX_PERMITS + ", or 0 for no limit.");
+        }
         return new JobSettings(
                 request,
                 attributes
@@ -249,6 +254,7 @@ public final class JobMethods implements JobLookup {
                         .map(Setting::duration)
                         .orElse(JobSettings.DEFAULT_RETRY_DELAY),
                 shards.count(),
-                keyed);
+                keyed,
+                limit.map(Setting::count).orElse(0));
     }
 }

@@ -24,7 +24,8 @@ public final class JobOverrides {
             "retries",
             "retry-delay",
             "catch-up-within",
-            "catch-up");
+            "catch-up",
+            "max-concurrent");
 
     private final Map<String, String> entries;
     private final Map<String, Setting> defaults = new HashMap<>();

@@ -10,6 +10,7 @@ import dev.singleinstance.internal.handle.ManualRuns;
 import dev.singleinstance.internal.history.HistoryEntry;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RunRequest;
+import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.Json;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
-/** Pause, resume and run, for a job or a key. Bad input is an {@link IllegalArgumentException}. Each method blocks. */
+/** Pause, resume, stop, unschedule and run, for a job or a key. Bad input is an {@link IllegalArgumentException}. Each method blocks. */
 record JobActions(JobEngine jobs, ManualRuns runs, StoreCalls calls, Timekeeper time) {
     private static final Log log = LogFactory.getLog(JobActions.class);
 
@@ -62,6 +63,33 @@ record JobActions(JobEngine jobs, ManualRuns runs, StoreCalls calls, Timekeeper 
         }
         log.info("Job " + quote(job.name()) + " was " + (paused ? "paused " : "resumed ") + Operator.by(security));
         return description.get().status(200);
+    }
+
+    WebEndpointResponse<Map<String, Object>> stop(
+            JobId job, Optional<Instant> tick, Instant notAfter, SecurityContext security) {
+        if (time.now().isAfter(notAfter)) {
+            return tooLate(notAfter);
+        }
+        if (!Futures.await(jobs.stop(job, tick, Operator.name(security)))) {
+            return Json.error(
+                    409,
+                    "Job " + quote(job.name()) + " has no run in progress"
+                            + tick.map(at -> " for " + at).orElse(""));
+        }
+        log.info("Job " + quote(job.name()) + " was told to stop " + Operator.by(security));
+        return Json.named("job", job.name()).and("stopped", true).status(200);
+    }
+
+    WebEndpointResponse<Map<String, Object>> unschedule(JobId key, Instant notAfter, SecurityContext security) {
+        if (!key.isKey()) {
+            return Json.error(400, "Only a key can be unscheduled, so name one in the request");
+        }
+        if (time.now().isAfter(notAfter)) {
+            return tooLate(notAfter);
+        }
+        Futures.await(jobs.keys().apply(new KeyChange(key, null)));
+        log.info("Job " + quote(key.name()) + " was unscheduled " + Operator.by(security));
+        return Json.named("job", key.name()).and("unscheduled", true).status(200);
     }
 
     WebEndpointResponse<Map<String, Object>> run(
@@ -106,6 +134,13 @@ record JobActions(JobEngine jobs, ManualRuns runs, StoreCalls calls, Timekeeper 
                 .map(holder -> holder.instance().map(Text::quote).orElse("another program"))
                 .distinct()
                 .collect(Collectors.joining(", "));
+        int limit = jobs.registry().jobOf(job).settings().maxConcurrent();
+        if (holders.isEmpty() && job.isKey() && limit > 0) {
+            return Json.error(
+                    409,
+                    "Job " + quote(job.job()) + " is running as many keys as its maxConcurrent allows, which is "
+                            + limit);
+        }
         return Json.of(job.name(), lock)
                 .and(
                         "error",

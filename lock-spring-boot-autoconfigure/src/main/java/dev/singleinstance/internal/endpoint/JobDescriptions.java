@@ -91,9 +91,11 @@ final class JobDescriptions {
     CompletableFuture<Description> describe(Job job) {
         CompletableFuture<Diagnosis> record = jobs.inspect(job.id());
         CompletableFuture<LockState> lock = calls.inspect(job.name());
-        CompletableFuture<Boolean> failing = hasFailingKeys(job);
-        return CompletableFuture.allOf(record, lock, failing)
-                .thenApplyAsync(all -> describe(job, record.join(), lock.join(), failing.join()), describing)
+        CompletableFuture<Optional<KeyFigures>> keys = job.settings().keyed()
+                ? KeyFigures.read(jobs, calls, job.id()).thenApply(Optional::of)
+                : completedFuture(Optional.empty());
+        return CompletableFuture.allOf(record, lock, keys)
+                .thenApplyAsync(all -> describe(job, record.join(), lock.join(), keys.join()), describing)
                 .exceptionallyCompose(failure -> Futures.cause(failure) instanceof LockStoreException
                         ? failedFuture(failure)
                         // One damaged record must not hide the other jobs.
@@ -104,37 +106,41 @@ final class JobDescriptions {
     }
 
     CompletableFuture<Boolean> hasFailingKeys(Job job) {
-        if (!job.settings().keyed()) {
-            return completedFuture(false);
-        }
-        return jobs.keys().page(job.id(), true, "", 1).thenApply(keys -> {
-            if (keys.isEmpty()) {
-                withFailingKeys.remove(job);
-            } else {
-                withFailingKeys.add(job);
-            }
-            return !keys.isEmpty();
-        });
+        return jobs.keys().page(job.id(), true, "", 1).thenApply(keys -> sawFailingKeys(job, keys));
     }
 
-    private Description describe(Job job, Diagnosis diagnosis, LockState lock, boolean hasFailingKeys) {
+    private boolean sawFailingKeys(Job job, List<String> keys) {
+        if (keys.isEmpty()) {
+            withFailingKeys.remove(job);
+        } else {
+            withFailingKeys.add(job);
+        }
+        return !keys.isEmpty();
+    }
+
+    private Description describe(Job job, Diagnosis diagnosis, LockState lock, Optional<KeyFigures> keys) {
+        boolean hasFailingKeys =
+                sawFailingKeys(job, keys.map(KeyFigures::failing).orElse(List.of()));
         JobRecord record = diagnosis.state().record();
         Optional<ShardedTick> open = Optional.ofNullable(record.shards());
         int shards = open.map(ShardedTick::count).orElse(job.settings().shards());
 
-        Json json = Json.of(job.name(), lock)
+        Json json = Json.of(job.name(), lock, shards > 1)
                 .and("schedule", job.triggers().description().or(() -> Optional.ofNullable(record.schedule())))
                 .and("paused", record.paused())
                 .and("canRun", runs.canStart(job.id()))
                 .and(
-                        "hasFailingKeys",
-                        Optional.of(hasFailingKeys).filter(any -> job.settings().keyed()))
+                        "maxConcurrent",
+                        Optional.of(job.settings().maxConcurrent()).filter(limit -> limit > 0))
                 .and("nextTick", diagnosis.nextTick())
-                .and("nextRetry", record.nextRetry())
+                .and("nextRetry", diagnosis.nextRetry())
+                .flag("retryOvertaken", diagnosis.isRetryOvertaken(diagnosis.state()))
                 .and("backlogSize", record.backlogSize())
                 .and("lastSuccess", Optional.ofNullable(record.lastSuccess()))
                 .and("shardCount", Optional.of(shards).filter(count -> count > 1))
-                .and("openTick", open.map(tick -> HistoryEntry.of(tick.run()).json()));
+                .and("openTick", open.map(tick -> HistoryEntry.of(tick.run()).json()))
+                .flag("shardsAtWork", open.filter(ShardedTick::pending).isPresent());
+        keys.ifPresent(figures -> figures.addTo(json));
         return Description.of(
                 json,
                 diagnosis,

@@ -15,6 +15,7 @@ import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.Json;
 import dev.singleinstance.internal.store.JobId;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -31,15 +32,17 @@ import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.lang.Nullable;
 
 /**
- * {@code /actuator/singleinstance}: every job as the store has it, its history, and pause, resume and run. A job can be named
+ * {@code /actuator/singleinstance}: every job as the store has it, its history, and an operator's actions. A job can be named
  * in the path or as a parameter, because a path cannot carry every name.
  */
 @WebEndpoint(id = "singleinstance", defaultAccess = Access.READ_ONLY)
 @SuppressWarnings("deprecation") // Boot 3.5 knows an optional parameter by Spring's @Nullable, and not by JSpecify's.
 public final class JobsEndpoint {
     private static final int PAGE = 20;
+    private static final int MOST_TICKS = 200;
 
     private final JobEngine jobs;
+    private final ManualRuns runs;
     private final StoreCalls calls;
     private final Timekeeper time;
     private final String instance;
@@ -53,6 +56,7 @@ public final class JobsEndpoint {
     public JobsEndpoint(
             JobEngine jobs, ManualRuns runs, StoreCalls calls, Timekeeper time, String instance, int historySize) {
         this.jobs = jobs;
+        this.runs = runs;
         this.calls = calls;
         this.time = time;
         this.instance = instance;
@@ -76,9 +80,10 @@ public final class JobsEndpoint {
             @Nullable String from,
             @Nullable Boolean failing,
             @Nullable Integer shard,
-            @Nullable String requestId) {
+            @Nullable String requestId,
+            @Nullable String ticksUpTo) {
         if (job != null) {
-            return job(job, limit, search, before, key, from, failing, shard, requestId);
+            return job(job, limit, search, before, key, from, failing, shard, requestId, ticksUpTo);
         }
         return Json.orError(() -> {
             if (limit == null && offset == null && search == null) {
@@ -86,7 +91,7 @@ public final class JobsEndpoint {
                         .status(200);
             }
             return overview.page(
-                            Objects.requireNonNullElse(search, ""),
+                            Objects.requireNonNullElse(search, "").strip(),
                             atLeast(0, "offset", offset, 0),
                             atLeast(1, "limit", limit, PAGE))
                     .and("now", time.now())
@@ -106,7 +111,8 @@ public final class JobsEndpoint {
             @Nullable String from,
             @Nullable Boolean failing,
             @Nullable Integer shard,
-            @Nullable String requestId) {
+            @Nullable String requestId,
+            @Nullable String ticksUpTo) {
         return with(job, key, known -> {
             int size = atLeast(1, "limit", limit, PAGE);
             String cursor = before == null || before.isBlank() ? null : before.strip();
@@ -119,6 +125,16 @@ public final class JobsEndpoint {
             }
             if (requestId != null) {
                 return fate(known, JobActions.request(requestId, null)).status(200);
+            }
+            if (ticksUpTo != null) {
+                return Json.of(
+                                "ticks",
+                                runs.ticksUpTo(
+                                        known,
+                                        JobActions.instant("ticksUpTo", ticksUpTo)
+                                                .orElseThrow(),
+                                        Math.min(size, MOST_TICKS)))
+                        .status(200);
             }
             if (key != null) {
                 return ifStored(
@@ -176,12 +192,22 @@ public final class JobsEndpoint {
                         ? actions.run(known, tick, request, security)
                         : ifStored(known, () -> actions.run(known, tick, request, security));
             }
-            if (!verb.equals("pause") && !verb.equals("resume")) {
-                return Json.error(400, "The action must be pause, resume or run, but is " + quote(action));
-            }
-            if (scheduledAt != null || requestId != null) {
+            if (!List.of("pause", "resume", "stop", "unschedule").contains(verb)) {
                 return Json.error(
-                        400, "Only the action run takes a " + (scheduledAt != null ? "scheduledAt" : "requestId"));
+                        400, "The action must be pause, resume, run, stop or unschedule, but is " + quote(action));
+            }
+            if (requestId != null) {
+                return Json.error(400, "Only the action run takes a requestId");
+            }
+            if (verb.equals("stop")) {
+                return actions.stop(
+                        known, JobActions.instant("scheduledAt", scheduledAt), request.notAfter(), security);
+            }
+            if (scheduledAt != null) {
+                return Json.error(400, "Only the actions run and stop take a scheduledAt");
+            }
+            if (verb.equals("unschedule")) {
+                return ifStored(known, () -> actions.unschedule(known, request.notAfter(), security));
             }
             return ifStored(
                     known,
@@ -213,7 +239,10 @@ public final class JobsEndpoint {
             JobId job, Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
         return job.key().isPresent()
                         && Futures.await(calls.readRecord(job.name())).isEmpty()
-                ? Json.error(404, "Job " + quote(job.name()) + " is not scheduled")
+                ? Json.of("error", "Job " + quote(job.name()) + " is not scheduled")
+                        .and("unscheduled", true)
+                        .and("now", time.now())
+                        .status(404)
                 : operation.get();
     }
 

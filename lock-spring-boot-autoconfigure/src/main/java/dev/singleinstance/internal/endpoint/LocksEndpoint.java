@@ -5,15 +5,19 @@ import static dev.singleinstance.internal.Text.quote;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.run.Job;
 import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.observe.Json;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.LockNames;
 import dev.singleinstance.internal.store.LockState;
+import dev.singleinstance.internal.store.OwnNames;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -55,10 +59,16 @@ public final class LocksEndpoint {
         }
         return Json.orError(() -> {
             LockNames found = Futures.await(calls.lockNames(MAX_LOCKS));
-            List<String> names =
-                    found.names().stream().sorted().limit(MAX_LOCKS).toList();
-            List<LockState> states =
-                    Futures.await(Futures.all(names.stream().map(calls::inspect).toList(), all -> all));
+            List<String> names = found.names().stream()
+                    .filter(lock -> !OwnNames.isDoor(lock))
+                    .sorted()
+                    .limit(MAX_LOCKS)
+                    .toList();
+            List<LockState> states = Futures.await(Futures.all(
+                    names.stream()
+                            .map(lock -> inspect(lock, found.names().contains(OwnNames.doorOf(lock))))
+                            .toList(),
+                    all -> all));
             List<Json> held = IntStream.range(0, names.size())
                     .filter(i -> !states.get(i).holders().isEmpty())
                     .mapToObj(i -> describe(names.get(i), states.get(i)))
@@ -76,7 +86,7 @@ public final class LocksEndpoint {
         return with(
                 name,
                 key,
-                lock -> describe(lock, Futures.await(calls.inspect(lock)))
+                lock -> describe(lock, Futures.await(inspect(lock, key == null)))
                         .and("now", time.now())
                         .status(200));
     }
@@ -89,6 +99,11 @@ public final class LocksEndpoint {
         if (!DIGEST.matcher(quoted).matches()) {
             return Json.error(400, "A digest is the 16 hexadecimal digits that this endpoint shows for a holder");
         }
+        if (OwnNames.jobLimitedBy(name).isPresent()) {
+            return Json.error(
+                    400,
+                    "This permit belongs to a run of a key or a shard. Stop that run, or force-release its own lock.");
+        }
         return with(name, key, lock -> {
             if (!jobs.forceRelease(lock, quoted)) {
                 return Json.error(
@@ -100,13 +115,20 @@ public final class LocksEndpoint {
         });
     }
 
+    private CompletableFuture<LockState> inspect(String name, boolean mayHaveDoor) {
+        return mayHaveDoor
+                ? calls.inspect(name).thenCombine(calls.inspect(OwnNames.doorOf(name)), LockState::with)
+                : calls.inspect(name);
+    }
+
     private Json describe(String name, LockState lock) {
-        return Json.of(name, lock)
-                .flag(
-                        "job",
-                        jobs.registry()
-                                .find(JobId.parseMember(name).map(JobId::job).orElse(name))
-                                .isPresent());
+        Optional<Job> job = jobs.registry().find(JobId.parse(name).job());
+        return Json.of(
+                        name,
+                        lock,
+                        job.filter(own -> own.settings().shards() > 1).isPresent())
+                .flag("job", job.isPresent())
+                .and("limitOf", OwnNames.jobLimitedBy(name));
     }
 
     private WebEndpointResponse<Map<String, Object>> with(

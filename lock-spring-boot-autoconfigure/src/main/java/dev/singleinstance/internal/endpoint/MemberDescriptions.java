@@ -1,5 +1,7 @@
 package dev.singleinstance.internal.endpoint;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.history.HistoryEntry;
 import dev.singleinstance.internal.job.record.JobRecord;
@@ -28,14 +30,15 @@ record MemberDescriptions(JobEngine jobs, StoreCalls calls) {
                         .stream()
                         .takeWhile(key -> key.startsWith(prefix))
                         .toList();
-        json.and("keys", summaries(keys.stream().limit(size).map(job::forKey).toList()));
+        json.and("keys", summaries(keys.stream().limit(size).map(job::forKey).toList(), Optional.empty()));
         return keys.size() > size ? json.and("keysNext", keys.get(size)) : json;
     }
 
     Json addShards(Json json, JobId job, int count) {
+        JobState owner = Futures.await(jobs.inspect(job)).state();
         return json.and(
                 "shards",
-                summaries(IntStream.range(0, count).mapToObj(job::forShard).toList()));
+                summaries(IntStream.range(0, count).mapToObj(job::forShard).toList(), Optional.of(owner)));
     }
 
     /** One key or shard with its holder and its runs. */
@@ -46,26 +49,31 @@ record MemberDescriptions(JobEngine jobs, StoreCalls calls) {
             json = Json.of(member.name(), Futures.await(calls.inspect(member.name())))
                     .and("canRun", true);
         }
+        Optional<JobState> owner = Optional.of(member)
+                .filter(JobId::isShard)
+                .map(shard -> Futures.await(jobs.inspect(shard.parent())).state());
         return JobDescriptions.Description.of(
-                addState(identified(json, member), diagnosis.state()), diagnosis, 1, diagnosis.trouble());
+                addState(identified(json, member), diagnosis, owner), diagnosis, 1, diagnosis.trouble());
     }
 
-    private List<Json> summaries(List<JobId> members) {
+    private List<Json> summaries(List<JobId> members, Optional<JobState> owner) {
         List<CompletableFuture<Diagnosis>> reads =
                 members.stream().map(jobs::inspect).toList();
         return IntStream.range(0, members.size())
-                .mapToObj(i -> summary(members.get(i), reads.get(i)))
+                .mapToObj(i -> summary(members.get(i), reads.get(i), owner))
                 .toList();
     }
 
-    private Json summary(JobId member, CompletableFuture<Diagnosis> read) {
+    private Json summary(JobId member, CompletableFuture<Diagnosis> read, Optional<JobState> owner) {
         Json json = identified(new Json(), member);
         try {
-            JobState state = Futures.await(read).state();
-            return addState(json, state)
+            Diagnosis diagnosis = Futures.await(read);
+            return addState(json, diagnosis, owner)
                     .and(
                             "lastRun",
-                            state.record()
+                            diagnosis
+                                    .state()
+                                    .record()
                                     .newest()
                                     .map(run -> HistoryEntry.of(run).json()));
         } catch (IllegalStateException damaged) {
@@ -78,19 +86,25 @@ record MemberDescriptions(JobEngine jobs, StoreCalls calls) {
         return member.key().isPresent() ? json.and("key", member.key()) : json.and("shard", member.shard());
     }
 
-    private static Json addState(Json json, JobState state) {
+    /** @param owner for a shard, its job */
+    private static Json addState(Json json, Diagnosis diagnosis, Optional<JobState> owner) {
+        JobState state = diagnosis.state();
         JobRecord record = state.record();
         if (state.id().isKey()) {
             KeyRules key = new KeyRules(state, record);
             json.and("schedule", key.schedule())
-                    .and("paused", state.isPaused())
+                    .and("pausedItself", record.paused())
                     .and("nextTick", key.nextRun())
                     .and("backlogSize", record.backlogSize());
         } else {
-            json.and("waiting", record.shards() != null && record.shards().pending());
+            boolean inOpenTick = !state.triggers().all().isEmpty();
+            boolean waiting = inOpenTick && requireNonNull(record.shards()).pending();
+            json.and("waiting", waiting).flag("inOpenTick", inOpenTick && !waiting);
         }
-        return json.and("failing", record.failing())
-                .and("nextRetry", record.nextRetry())
+        return json.and("paused", state.isPaused())
+                .and("failing", record.failing())
+                .and("nextRetry", diagnosis.nextRetry())
+                .flag("retryOvertaken", diagnosis.isRetryOvertaken(owner.orElse(state)))
                 .and("lastSuccess", Optional.ofNullable(record.lastSuccess()));
     }
 }

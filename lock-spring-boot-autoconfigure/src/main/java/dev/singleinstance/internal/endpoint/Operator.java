@@ -4,11 +4,20 @@ import static dev.singleinstance.internal.Text.quote;
 
 import java.security.Principal;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.util.StringUtils;
 
 /** Who called an endpoint, for the log line that each action leaves. */
 final class Operator {
 
     private Operator() {}
+
+    /** For the history. */
+    static String name(SecurityContext security) {
+        Principal principal = security.getPrincipal();
+        return principal == null
+                ? "an operator who is not logged in"
+                : StringUtils.truncate(String.valueOf(principal.getName()), 100);
+    }
 
     static String by(SecurityContext security) {
         Principal principal = security.getPrincipal();

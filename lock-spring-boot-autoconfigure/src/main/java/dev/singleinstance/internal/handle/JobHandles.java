@@ -181,6 +181,11 @@ public final class JobHandles implements JobScheduler {
         }
 
         @Override
+        public boolean stop() {
+            return Futures.await(jobs.stop(job, Optional.empty(), "code on " + jobs.instance()));
+        }
+
+        @Override
         public CompletableFuture<JobRunEvent> runNow() {
             return run(null);
         }

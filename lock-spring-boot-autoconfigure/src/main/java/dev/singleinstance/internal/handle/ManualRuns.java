@@ -19,6 +19,7 @@ import dev.singleinstance.internal.store.JobId;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -83,6 +84,23 @@ public final class ManualRuns implements AutoCloseable {
         });
     }
 
+    /** The newest ticks that can be run by hand, up to an instant and newest first. Waits for the store. */
+    public List<Instant> ticksUpTo(JobId job, Instant upTo, int count) {
+        Instant now = time.now();
+        Job definition = jobs.registry().jobOf(job);
+        Instant oldest = now.minus(definition.settings().oldestTickByHand(retention));
+        return callable(job)
+                .filter(any -> upTo.isAfter(oldest))
+                .flatMap(declared -> ownSchedule(definition, declared.method().method())
+                        .or(() -> Optional.ofNullable(Futures.await(jobs.inspect(job))
+                                .state()
+                                .record()
+                                .schedule())))
+                .map(schedule ->
+                        StoredSchedules.parse(schedule).newestTicks(count, oldest, upTo.isBefore(now) ? upTo : now))
+                .orElse(List.of());
+    }
+
     public boolean canStart(JobId job) {
         return callable(job).isPresent();
     }
@@ -117,7 +135,7 @@ public final class ManualRuns implements AutoCloseable {
             throw new IllegalArgumentException(refusal + "is older than lock.steps.retention, so its finished steps"
                     + " may be forgotten. The oldest instant allowed is " + oldest + ".");
         }
-        Optional<String> own = definition.triggers().description().or(() -> DescribedSchedule.of(method, placeholders));
+        Optional<String> own = ownSchedule(definition, method);
         if (definition.triggers().nextAfter(tick.minusNanos(1)).equals(Optional.of(tick)) || hasTick(own, tick)) {
             return;
         }
@@ -129,6 +147,10 @@ public final class ManualRuns implements AutoCloseable {
                     + schedule.map(text -> "Its schedule is " + quote(text) + ".")
                             .orElse("It has no cron or fixed rate that is switched on."));
         }
+    }
+
+    private Optional<String> ownSchedule(Job job, Method method) {
+        return job.triggers().description().or(() -> DescribedSchedule.of(method, placeholders));
     }
 
     private static boolean hasTick(Optional<String> schedule, Instant tick) {

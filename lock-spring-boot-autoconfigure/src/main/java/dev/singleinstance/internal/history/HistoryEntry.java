@@ -38,7 +38,8 @@ public final class HistoryEntry {
     private static final Map<String, Integer> LONG_FIELDS =
             Map.of("message", 1000, "rootMessage", 500, "frames", MAX_BYTES);
     private static final String CUT = "...";
-    private static final Set<String> NUMBERS = Set.of("attempt", "rerun", "durationMillis", "count");
+    private static final Set<String> NUMBERS =
+            Set.of("attempt", "rerun", "durationMillis", "count", "done", "total", "steps");
 
     private final Map<String, String> fields = new LinkedHashMap<>();
 
@@ -47,8 +48,8 @@ public final class HistoryEntry {
     public static HistoryEntry of(RecordedRun run) {
         Instant start = run.start();
         Instant end = run.end();
-        boolean stopped = run.is(Mark.SHUTDOWN) && run.endedAs(Outcome.ABANDONED);
-        return new HistoryEntry()
+        boolean shutDown = run.is(Mark.SHUTDOWN) && run.endedAs(Outcome.ABANDONED);
+        HistoryEntry entry = new HistoryEntry()
                 .with("id", (start == null ? 0 : start.toEpochMilli()) + "-" + run.id())
                 .with("instance", run.instance())
                 .with("trigger", run.trigger())
@@ -63,9 +64,11 @@ public final class HistoryEntry {
                                 ? null
                                 : Duration.between(start, end).toMillis())
                 .with("outcome", run.outcome())
-                .with("lossReason", stopped ? Text.word(LossReason.SHUTDOWN) : run.loss())
-                .with("handedOver", (stopped && run.is(Mark.HAND_OVER)) ? true : null)
+                .with("lossReason", shutDown ? Text.word(LossReason.SHUTDOWN) : run.loss())
+                .with("handedOver", (shutDown && run.is(Mark.HAND_OVER)) ? true : null)
                 .with("retryAt", run.retryAt());
+        Stream.of(RecordedRun.Note.values()).forEach(note -> entry.with(note.field, run.note(note)));
+        return entry;
     }
 
     public static HistoryEntry of(MissedTicks missed) {
@@ -124,6 +127,13 @@ public final class HistoryEntry {
 
     public long epochMillis() {
         return Long.parseLong(id().substring(0, id().indexOf('-')));
+    }
+
+    /** Whether it is a run that did not succeed, and was neither stopped nor handed over. */
+    public boolean wentWrong() {
+        return Set.of("failed", "lost", "abandoned").contains(fields.getOrDefault("outcome", ""))
+                && !fields.containsKey("handedOver")
+                && !fields.containsKey(RecordedRun.Note.STOPPED_BY.field);
     }
 
     /** Whether the run's own instance has said how it ended. */

@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 public final class JobMeters implements JobListener {
 
     private static final String HANDED_OVER = "handed_over";
+    private static final String STOPPED = "stopped";
 
     private final MeterRegistry registry;
 
@@ -33,6 +34,7 @@ public final class JobMeters implements JobListener {
     public void declared(JobStatus job) {
         Stream.of(JobRunEvent.Outcome.values()).forEach(outcome -> runs(job.name(), Text.word(outcome)));
         runs(job.name(), HANDED_OVER);
+        runs(job.name(), STOPPED);
         dataLosses(job.name());
         duration(job.name());
         lateness(job.name());
@@ -67,7 +69,7 @@ public final class JobMeters implements JobListener {
     @Override
     public void ended(RunDetails details) {
         JobRunEvent event = details.event();
-        runs(event.job(), details.handedOver() ? HANDED_OVER : Text.word(event.outcome()))
+        runs(event.job(), details.handedOver() ? HANDED_OVER : details.stopped() ? STOPPED : Text.word(event.outcome()))
                 .increment();
         event.duration().ifPresent(duration(event.job())::record);
     }

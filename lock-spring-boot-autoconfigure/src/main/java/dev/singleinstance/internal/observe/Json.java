@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.observe;
 
 import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.Scope;
@@ -29,9 +30,19 @@ public final class Json {
     }
 
     public static Json of(String name, LockState lock) {
+        return of(name, lock, false);
+    }
+
+    /** For the lock of a job that has shards, it also says which shard each holder is. */
+    public static Json of(String name, LockState lock, boolean hasShards) {
         return named("name", name)
-                .and("holders", lock.holders().stream().map(Json::holder).toList())
-                .and("waiters", lock.waiters());
+                .and(
+                        "holders",
+                        lock.holders().stream()
+                                .map(holder -> holder(holder, hasShards))
+                                .toList())
+                .and("waiters", lock.waiters())
+                .and("waitingInstances", lock.waiting());
     }
 
     public static WebEndpointResponse<Map<String, Object>> error(int status, String message) {
@@ -89,12 +100,16 @@ public final class Json {
         return value instanceof Instant ? value.toString() : value;
     }
 
-    private static Json holder(LockState.Holder holder) {
+    private static Json holder(LockState.Holder holder, boolean hasShards) {
         Scope scope = holder.scope();
         Json json = of("instance", holder.instance().orElse("(another program)"))
                 .and("mode", scope.mode().name().toLowerCase(Locale.ROOT));
-        if (!scope.isWholeName()) {
-            json.and("from", scope.from()).and("to", scope.to());
+        if (scope.permit().isPresent()) {
+            json.and("permit", scope.permit());
+        } else if (!scope.isWholeName()) {
+            json.and("from", scope.from())
+                    .and("to", scope.to())
+                    .and("shard", JobSettings.shardOf(scope.from(), scope.to()).filter(shard -> hasShards));
         }
         return json.and("millisLeft", Optional.of(holder.timeLeft().toMillis()).filter(millis -> millis >= 0))
                 .and("digest", holder.digest());

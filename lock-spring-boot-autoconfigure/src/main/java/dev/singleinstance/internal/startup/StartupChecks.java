@@ -4,7 +4,6 @@ import static dev.singleinstance.internal.Text.quote;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.SingleInstance;
-import dev.singleinstance.WithLock;
 import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.aspect.SingleInstanceAspect;
 import dev.singleinstance.internal.aspect.WithLockAspect;
@@ -98,7 +97,9 @@ public final class StartupChecks
                             : beans.getBean(name));
             method.annotation(SingleInstance.class)
                     .ifPresent(job -> checkProxy(bean, name, method, SingleInstanceAspect.class));
-            method.annotation(WithLock.class).ifPresent(lock -> checkProxy(bean, name, method, WithLockAspect.class));
+            if (!method.locks().isEmpty()) {
+                checkProxy(bean, name, method, WithLockAspect.class);
+            }
         }
         return bean;
     }
@@ -156,7 +157,9 @@ public final class StartupChecks
 
     private void declare(String name, GuardedMethod method, Supplier<Object> proxy) {
         method.checkSignature();
-        method.annotation(WithLock.class).ifPresent(lock -> locks.getObject().termsOf(method));
+        if (!method.locks().isEmpty()) {
+            locks.getObject().check(method);
+        }
         if (method.annotation(SingleInstance.class).isEmpty()) {
             return;
         }

@@ -99,7 +99,7 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
                     work.run();
                     checkCanCommit(transaction, step);
                     pending.get().finish(transaction);
-                    transactions.add(pending.get(), transaction);
+                    transactions.add(pending.get(), run, transaction);
                 }
             } catch (Throwable failure) {
                 transactions.rollBack(transaction, failure);

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.steps;
 
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRES_NEW;
 
+import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.sql.Tables;
 import java.util.Map;
 import java.util.Optional;
@@ -100,8 +101,8 @@ final class StepTransactions implements TransactionExecutionListener {
         return current().map(Uncommitted::enter).orElse(true);
     }
 
-    void add(PendingMarker finished, TransactionStatus transaction) {
-        current().orElseThrow().add(finished, transaction.isNewTransaction());
+    void add(PendingMarker finished, Run run, TransactionStatus transaction) {
+        current().orElseThrow().add(finished, run, transaction.isNewTransaction());
     }
 
     void commit(TransactionStatus transaction) {
@@ -130,9 +131,10 @@ final class StepTransactions implements TransactionExecutionListener {
 
     @Override
     public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-        ended(transaction)
-                .filter(steps -> failure == null)
-                .ifPresent(steps -> steps.tables().forEach(sweeper::sweepIfDue));
+        ended(transaction).filter(steps -> failure == null).ifPresent(steps -> {
+            steps.tables().forEach(sweeper::sweepIfDue);
+            steps.runs().forEach(Run::stepCommitted);
+        });
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.steps;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.steps.MarkerTable.Row;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ final class Uncommitted implements TransactionSynchronization {
     boolean over;
 
     private final List<PendingMarker> steps = new ArrayList<>();
+    private final List<Run> runs = new ArrayList<>();
     private final IdentityHashMap<Object, Integer> stepsAtSavepoint = new IdentityHashMap<>();
     private boolean entered;
     private boolean moreCodeRuns;
@@ -29,8 +31,9 @@ final class Uncommitted implements TransactionSynchronization {
     }
 
     /** @param own whether the transaction was begun for this step, and so commits next */
-    void add(PendingMarker finished, boolean own) {
+    void add(PendingMarker finished, Run run, boolean own) {
         steps.add(finished);
+        runs.add(run);
         boolean synchronizing = TransactionSynchronizationManager.isSynchronizationActive();
         moreCodeRuns |= !own
                 || (synchronizing
@@ -51,6 +54,7 @@ final class Uncommitted implements TransactionSynchronization {
     public void savepointRollback(Object savepoint) {
         steps.subList(Math.min(steps.size(), stepsAtSavepoint.getOrDefault(savepoint, 0)), steps.size())
                 .clear();
+        runs.subList(steps.size(), runs.size()).clear();
     }
 
     /** Throws if the commit would not include every step. */
@@ -73,6 +77,11 @@ final class Uncommitted implements TransactionSynchronization {
                 throw first.rolledBack(null);
             }
         }
+    }
+
+    /** The run of each step. */
+    List<Run> runs() {
+        return runs;
     }
 
     List<MarkerTable> tables() {

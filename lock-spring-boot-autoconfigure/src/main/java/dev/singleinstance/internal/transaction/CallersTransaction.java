@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.springframework.transaction.reactive.TransactionContext;
@@ -94,9 +93,6 @@ public final class CallersTransaction implements TransactionSynchronization {
             holds = List.copyOf(kept);
             kept.clear();
         }
-        return ReactiveCall.after(
-                CompletableFuture.allOf(
-                        holds.stream().map(hold -> hold.leave(false)).toArray(CompletableFuture<?>[]::new)),
-                time);
+        return ReactiveCall.after(Hold.leaveAll(holds, false), time);
     }
 }

@@ -105,9 +105,7 @@ public final class CommitCheck implements TransactionExecutionListener {
     private static List<Lease> neededLeases() {
         List<Lease> leases = new ArrayList<>();
         for (CallContext call : GuardedCall.onThisThread()) {
-            if (call.stopsOnLoss()) {
-                leases.add(call.lease());
-            }
+            call.vital().forEach(hold -> leases.add(hold.lease()));
         }
         if (TransactionSynchronizationManager.isSynchronizationActive()) {
             for (TransactionSynchronization each : TransactionSynchronizationManager.getSynchronizations()) {

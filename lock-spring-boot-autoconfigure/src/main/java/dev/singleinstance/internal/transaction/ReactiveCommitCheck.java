@@ -4,6 +4,7 @@ import static dev.singleinstance.internal.Text.quote;
 
 import dev.singleinstance.LockLostException;
 import dev.singleinstance.internal.aspect.CallContext;
+import dev.singleinstance.internal.aspect.Hold;
 import dev.singleinstance.internal.aspect.ReactiveCaller;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -90,21 +91,22 @@ final class ReactiveCommitCheck implements MethodInterceptor {
     /** A commit that is under way goes on after a cancel, so it keeps the locks until it has ended. */
     private static Mono<?> commit(List<CallContext> calls, Supplier<Mono<?>> step) {
         return Mono.using(
-                () -> calls.stream().filter(call -> call.hold().retain()).toList(),
+                () -> calls.stream()
+                        .flatMap(call -> call.holds().stream())
+                        .filter(Hold::retain)
+                        .toList(),
                 kept -> {
-                    for (CallContext call : calls) {
-                        if (call.stopsOnLoss()) {
-                            call.lease().ensureHeld();
-                            if (!kept.contains(call)) {
-                                throw new LockLostException(
-                                        "The lease on " + quote(call.lease().name()) + " is closed");
-                            }
+                    calls.stream().flatMap(call -> call.vital().stream()).forEach(hold -> {
+                        hold.lease().ensureHeld();
+                        if (!kept.contains(hold)) {
+                            throw new LockLostException(
+                                    "The lease on " + quote(hold.key().name()) + " is closed");
                         }
-                    }
+                    });
                     return step.get();
                 },
-                kept -> kept.forEach(call -> {
-                    var unused = call.hold().leave(false);
-                }));
+                kept -> {
+                    var unused = Hold.leaveAll(kept, false);
+                });
     }
 }

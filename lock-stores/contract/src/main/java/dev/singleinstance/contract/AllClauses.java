@@ -5,6 +5,7 @@ interface AllClauses
         extends ExclusiveClauses,
                 WaitingClauses,
                 ModeClauses,
+                PermitClauses,
                 FencingClauses,
                 RecordClauses,
                 MemberClauses,

@@ -255,4 +255,25 @@ interface MemberClauses extends TwoInstances {
         claims.forEach(claim -> store.release(claim).join());
         assertThat(names).noneMatch(name -> store.isBusy(name).join());
     }
+
+    @Clause
+    default void runningKeysAndThoseDueFirstAreFoundWithoutAChange() {
+        String job = freshName();
+        JobId running = JobId.key(job, "a/{b}%");
+        Claim held = new Claim(running.name(), LockRequest.exclusive(job), Duration.ofSeconds(30), "test");
+        add(JobId.key(job, "last"), 9);
+        add(JobId.key(job, "first"), 1);
+        assertThat(first().store().acquire(held).join()).isTrue();
+        assertThat(write(running, null, "running", new Listing(Optional.of(at(5)), true, false, true)))
+                .isTrue();
+
+        assertThat(second().store().runningKeys(job).join()).containsExactly(running.member());
+        assertThat(second().store().runningKeys(job.substring(0, 9)).join()).isEmpty();
+        assertThat(second().store().firstDueKeys(job, 2).join()).containsExactly("first", running.member());
+        assertThat(take(job, 1, 9, 20).records()).containsOnlyKeys("first");
+
+        assertThat(write(running, "running", "idle", dueAt(5))).isTrue();
+        first().store().release(held).join();
+        assertThat(second().store().runningKeys(job).join()).isEmpty();
+    }
 }

@@ -33,6 +33,7 @@ interface OperatorClauses extends TwoInstances {
 
         assertThat(second().store().lockNames(1000).join().names()).contains(name);
         assertThat(state.waiters()).isOne();
+        assertThat(state.waiting()).containsExactly("test");
         assertThat(state.holders()).singleElement().satisfies(holder -> {
             assertThat(List.of(
                             holder.instance(),

@@ -56,6 +56,11 @@ final class Fields {
         return this;
     }
 
+    Fields remove(String key) {
+        escaped.remove(key);
+        return this;
+    }
+
     Fields putUnknown(String text) {
         escaped.putAll(text.isEmpty() ? Map.of() : new Fields(text).escaped);
         return this;

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -130,8 +131,7 @@ public record JobRecord(
 
     /** Ends the newest run. */
     public JobRecord ended(RecordedRun run, Instant now) {
-        RecordedRun ended = (runs.get(0).evicted() ? run.asEndedByOperator() : run)
-                .with(runs.get(0).marks());
+        RecordedRun ended = run.joinedWith(runs.get(0));
         return withNewest(ended).with(next -> {
             next.lastEnd = run.isDirect() ? lastEnd : millis(now);
             next.lastSuccess = ended.endedAs(Outcome.SUCCEEDED) ? ended.end() : lastSuccess;
@@ -203,8 +203,13 @@ public record JobRecord(
 
     /** Adds the marks to that run, if the record has it. */
     public JobRecord marked(RecordedRun run, Set<Mark> marks) {
+        return changed(run, stored -> stored.with(marks));
+    }
+
+    /** Changes that run, if the record has it. */
+    public JobRecord changed(RecordedRun run, UnaryOperator<RecordedRun> change) {
         return with(next -> next.runs = runs.stream()
-                .map(other -> other.isSameAs(run) ? other.with(marks) : other)
+                .map(other -> other.isSameAs(run) ? change.apply(other) : other)
                 .toList());
     }
 

@@ -155,7 +155,7 @@ public final class RecordCodec {
                 .put("loss", run.loss())
                 .put("retryAt", run.retryAt());
         Stream.of(Mark.values()).filter(run::is).forEach(mark -> fields.put(Text.word(mark), true));
-        return fields.putUnknown(run.unknown()).toString();
+        return fields.putUnknown(run.notes()).toString();
     }
 
     private static Set<Mark> marksIn(Fields run) {

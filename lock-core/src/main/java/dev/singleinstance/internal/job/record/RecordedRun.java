@@ -8,9 +8,11 @@ import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param end absent while it runs, and if its holder never said
  * @param loss the {@link LossReason} of a lost run, in lower case
  * @param retryAt when a run that failed is to be retried
- * @param unknown the fields that this release does not know, as they are stored
+ * @param notes the fields that no rule reads, as they are stored: each {@link Note}, and those that this release does not know
  */
 public record RecordedRun(
         String id,
@@ -39,14 +41,16 @@ public record RecordedRun(
         String loss,
         @Nullable Instant retryAt,
         Set<Mark> marks,
-        String unknown) {
+        String notes) {
 
     static final String RUNNING = "running";
 
     /** What else the record says of a run. Each is stored as a field of its own. */
     public enum Mark {
-        /** An operator has taken its lock away. */
+        /** An operator has taken its lock away, or stopped it. */
         EVICTED,
+        /** It was told to stop, and keeps its lock until its method returns. */
+        STOPPED,
         /** It is safe to repeat, so it gets the default reruns. */
         SAFE,
         /** It is of a {@code once} schedule, so it gets the default retries. */
@@ -59,6 +63,25 @@ public record RecordedRun(
         SNOOZED,
         /** Somebody else has changed or removed its key's schedule, so its tick is not started again. */
         CALLED_OFF
+    }
+
+    /** What the record says of a run for operators alone. */
+    public enum Note {
+        STOPPED_BY("stoppedBy"),
+        /** How far it has got, and of how much. */
+        DONE("done"),
+        TOTAL("total"),
+        /** How many steps it has committed. */
+        STEPS("steps"),
+        /** For a sharded tick, the first few shards that did not succeed at their first attempt, with commas between them. */
+        TROUBLED_SHARDS("troubledShards");
+
+        /** Its name in the record, the history and the endpoint. */
+        public final String field;
+
+        Note(String field) {
+            this.field = field;
+        }
     }
 
     /**
@@ -140,7 +163,7 @@ public record RecordedRun(
 
     private RecordedRun endedWith(String as, @Nullable Instant at, String why, @Nullable Instant retry) {
         return new RecordedRun(
-                id, trigger, tick, date, cause, earlier, instance, start, as, at, why, retry, marks, unknown);
+                id, trigger, tick, date, cause, earlier, instance, start, as, at, why, retry, marks, notes);
     }
 
     public RecordedRun with(Set<Mark> more) {
@@ -148,7 +171,49 @@ public record RecordedRun(
         // Earlier releases know no call-off, but retry nothing without a time.
         Instant retry = all.contains(Mark.CALLED_OFF) ? null : retryAt;
         return new RecordedRun(
-                id, trigger, tick, date, cause, earlier, instance, start, outcome, end, loss, retry, all, unknown);
+                id, trigger, tick, date, cause, earlier, instance, start, outcome, end, loss, retry, all, notes);
+    }
+
+    /** Empty if it has none. */
+    public String note(Note note) {
+        return notes.isEmpty() ? "" : new Fields(notes).text(note.field);
+    }
+
+    /** Empty text and zero remove a note. */
+    public RecordedRun noted(Map<Note, ?> changes) {
+        Fields fields = new Fields().putUnknown(notes);
+        new TreeMap<>(changes)
+                .forEach((note, value) -> fields.remove(note.field).put(note.field, value));
+        return new RecordedRun(
+                id,
+                trigger,
+                tick,
+                date,
+                cause,
+                earlier,
+                instance,
+                start,
+                outcome,
+                end,
+                loss,
+                retryAt,
+                marks,
+                fields.toString());
+    }
+
+    /** Earlier releases know no stop, but do not repeat a run that was evicted. The first to stop it is remembered. */
+    public RecordedRun stoppedBy(String who) {
+        return is(Mark.STOPPED)
+                ? this
+                : with(Set.of(Mark.STOPPED, Mark.EVICTED)).noted(Map.of(Note.STOPPED_BY, who));
+    }
+
+    /** This run's end, joined with what others have written of it while it ran. */
+    public RecordedRun joinedWith(RecordedRun stored) {
+        RecordedRun own = stored.is(Mark.STOPPED) ? stoppedBy(stored.note(Note.STOPPED_BY)) : this;
+        // One that got done before it heard of its stop had its lock throughout, and must not be taken for unfinished.
+        boolean overruled = stored.evicted() && !(stored.is(Mark.STOPPED) && endedAs(Outcome.SUCCEEDED));
+        return (overruled ? own.asEndedByOperator() : own).with(stored.marks);
     }
 
     public boolean is(Mark mark) {
@@ -161,7 +226,8 @@ public record RecordedRun(
 
     /** Whether it has ended in a way that says how its job is doing. */
     public boolean isVerdict() {
-        return !isRunning() && (endedAs(Outcome.SUCCEEDED) || !(is(Mark.HAND_OVER) || is(Mark.CALLED_OFF)));
+        return !isRunning()
+                && (endedAs(Outcome.SUCCEEDED) || !(is(Mark.HAND_OVER) || is(Mark.CALLED_OFF) || is(Mark.STOPPED)));
     }
 
     /** A run whose lock was force-released is lost, also if it ended before a renewal could tell it so. */

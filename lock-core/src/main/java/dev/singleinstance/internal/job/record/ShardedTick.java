@@ -3,9 +3,11 @@ package dev.singleinstance.internal.job.record;
 import static dev.singleinstance.internal.job.schedule.Instants.millis;
 
 import dev.singleinstance.JobRunEvent.Outcome;
+import dev.singleinstance.LossReason;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,19 @@ public record ShardedTick(RecordedRun run, int count, boolean pending) {
 
     public ShardedTick withPending(boolean value) {
         return new ShardedTick(run, count, value);
+    }
+
+    /** Notes the shards that did not succeed at their first attempt */
+    public ShardedTick withTroubled(String shards) {
+        return new ShardedTick(run.noted(Map.of(RecordedRun.Note.TROUBLED_SHARDS, shards)), count, pending);
+    }
+
+    /** Closing the tick calls off the shards that have not started, and all repeats. */
+    public JobRecord stoppedIn(JobRecord job, String who, Instant now) {
+        return closedIn(
+                job,
+                run.ended(Outcome.LOST, millis(now), Optional.of(LossReason.REVOKED), null)
+                        .stoppedBy(who));
     }
 
     /** Leaves the run that the job's record has just started to so many shards. */

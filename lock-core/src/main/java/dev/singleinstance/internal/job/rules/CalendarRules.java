@@ -49,7 +49,13 @@ public record CalendarRules(ActiveTriggers triggers, JobRecord record, FleetSett
         ActiveTriggers open = tick == null || record.localTime() == null || record.lastSuccess() == null
                 ? triggers
                 : triggers.after(record.localTime().plus(Duration.between(tick, record.lastSuccess())));
-        return open.dueAfter(later(record.since(), record.lastSuccess()));
+        // Nobody is waiting for a tick that was stopped.
+        Instant stopped = record.runs().stream()
+                .filter(run -> run.is(RecordedRun.Mark.STOPPED))
+                .findFirst()
+                .map(run -> run.end() != null ? run.end() : run.start())
+                .orElse(null);
+        return open.dueAfter(later(later(record.since(), record.lastSuccess()), stopped));
     }
 
     /** The newest local time that a fixed cron without a zone has started or listed. */

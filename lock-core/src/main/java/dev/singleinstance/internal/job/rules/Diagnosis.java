@@ -4,7 +4,9 @@ import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.RecordedRun;
+import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.job.schedule.ActiveTriggers;
+import dev.singleinstance.internal.job.schedule.Trigger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -67,7 +69,11 @@ public record Diagnosis(JobState state, Optional<Instant> due) {
     }
 
     public Optional<Instant> failedTick() {
-        return runOfFailedTick().map(RecordedRun::tick);
+        return Optional.ofNullable(state.record().shards())
+                .filter(open -> state.id().isJob() && !open.pending())
+                .map(ShardedTick::run)
+                .or(this::runOfFailedTick)
+                .map(RecordedRun::tick);
     }
 
     /** Empty while the job is paused. */
@@ -78,6 +84,30 @@ public record Diagnosis(JobState state, Optional<Instant> due) {
     public Optional<Instant> overdueSince() {
         Duration grace = state.record().running().isPresent() || state.waitsForShards() ? TIME_TO_RUN : TIME_TO_START;
         return due.filter(at -> at.plus(grace).isBefore(state.now()));
+    }
+
+    /** An instance whose scheduling is off cannot tell whether a retry is still owed, and takes the record's word. */
+    public Optional<Instant> nextRetry() {
+        return state.record()
+                .nextRetry()
+                .filter(at -> state.owed().repeat().isPresent()
+                        || (state.id().isJob() && state.triggers().all().isEmpty()));
+    }
+
+    /**
+     * Whether a new tick comes before the retry, and so takes its place.
+     *
+     * @param owner what has the ticks: this one or, for a shard, its job
+     */
+    public boolean isRetryOvertaken(JobState owner) {
+        Stream<Instant> firings = owner.triggers().all().stream()
+                .flatMap(active -> active.trigger().kind() == Trigger.Kind.DELAY
+                        ? Stream.ofNullable(owner.record().lastEnd())
+                                .map(end -> end.plus(active.trigger().interval()))
+                        : active.tickAfter(state.now()).stream());
+        return !owner.settings().keepsBacklog()
+                && !state.isPaused()
+                && nextRetry().filter(at -> firings.anyMatch(at::isAfter)).isPresent();
     }
 
     public boolean isOwedRerun() {

@@ -19,7 +19,8 @@ public record JobSettings(
         int retries,
         Duration retryDelay,
         int shards,
-        boolean keyed) {
+        boolean keyed,
+        int maxConcurrent) {
 
     public static final Duration DEFAULT_RETRY_DELAY = Duration.ofSeconds(10);
     public static final int MAX_SHARDS = 1024;
@@ -39,7 +40,7 @@ public record JobSettings(
 
     /** Without retries, a backlog, shards or keys. */
     public JobSettings(LockRequest request, boolean interruptOnLoss, int reruns, Duration catchUpWithin) {
-        this(request, interruptOnLoss, reruns, catchUpWithin, CatchUp.NEWEST, 0, DEFAULT_RETRY_DELAY, 1, false);
+        this(request, interruptOnLoss, reruns, catchUpWithin, CatchUp.NEWEST, 0, DEFAULT_RETRY_DELAY, 1, false, 0);
     }
 
     /**
@@ -56,7 +57,8 @@ public record JobSettings(
                 retries,
                 retryDelay,
                 1,
-                false);
+                false,
+                maxConcurrent);
     }
 
     /** The shard that holds this range of its job's lock. An earlier release holds from the shard up to the maximum. */

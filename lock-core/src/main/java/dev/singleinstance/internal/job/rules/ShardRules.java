@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.job.rules;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.internal.job.record.JobRecord;
@@ -24,6 +25,8 @@ import java.util.TreeMap;
 
 /** The rules on shards. One owes the tick that it was given, for as long as that tick is open in the job's record. */
 record ShardRules(JobState state) implements IndexRules {
+
+    private static final int TROUBLED_SHARDS_NOTED = 10;
 
     /** A shard whose tick has been overtaken has no trigger, and so no retry either. */
     static ActiveTriggers triggersOf(JobRecord shard, JobRecord job) {
@@ -111,6 +114,22 @@ record ShardRules(JobState state) implements IndexRules {
                         .newest()
                         .filter(run -> run.endedAs(Outcome.SUCCEEDED))
                         .isPresent());
-        return repeats ? tick.attemptedIn(job.record(), job.now()) : tick.closedIn(job.record(), succeeded, job.now());
+        ShardedTick noted = tick.withTroubled(shards.stream()
+                .filter(ShardRules::hadTrouble)
+                .limit(TROUBLED_SHARDS_NOTED)
+                .map(shard -> shard.id().member())
+                .collect(joining(",")));
+        return repeats
+                ? noted.attemptedIn(job.record(), job.now())
+                : noted.closedIn(job.record(), succeeded, job.now());
+    }
+
+    /** A hand-over is no trouble. */
+    private static boolean hadTrouble(JobState shard) {
+        return shard.record()
+                .newest()
+                .filter(run -> !run.endedAs(Outcome.SUCCEEDED)
+                        || run.rerun() + run.earlier().retries() > 0)
+                .isPresent();
     }
 }

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
@@ -75,6 +76,14 @@ final class ActiveRuns {
             own = runs.get(id);
         }
         return own != null && own.isAliveIn(record);
+    }
+
+    synchronized Optional<Run> find(JobId id) {
+        return Optional.ofNullable(runs.get(id));
+    }
+
+    synchronized List<Run> inMethod() {
+        return runs.values().stream().filter(run -> !run.hasReturned()).toList();
     }
 
     synchronized boolean isInMethod(JobId id) {

@@ -31,8 +31,9 @@ final class AllShardsRun implements SharedRun {
     }
 
     CompletableFuture<?> callAll() {
+        int limit = run.job().settings().maxConcurrent();
         return CompletableFuture.allOf(Stream.generate(this::callNext)
-                        .limit(Math.min(count, Math.max(1, records.fleet.workers())))
+                        .limit(Math.min(limit > 0 ? limit : count, Math.max(1, records.fleet.workers())))
                         .toArray(CompletableFuture<?>[]::new))
                 .thenCompose(done -> run.leave(run.firing(), firstFailure.get()));
     }

@@ -32,6 +32,7 @@ final class Arrival {
     private final Firing firing;
     private final long beganAt;
     private final Instant firedAt;
+    private volatile Optional<HeldLease> permit = Optional.empty();
 
     Arrival(JobEngine engine, JobId id, Firing firing) {
         this.engine = engine;
@@ -44,16 +45,42 @@ final class Arrival {
     }
 
     CompletableFuture<Optional<Run>> begin() {
+        if (firing.wasEvicted) {
+            return completedFuture(skip(Outcome.SKIPPED_TAKEN, null, null));
+        }
         if (!engine.active.enter(firing.isDirect())) {
             // A context that starts again resumes its scheduler a moment before us, so this firing waits too.
             return completedFuture(skip(Outcome.SKIPPED_SHUTDOWN, null, null));
         }
         records.reporter.fired(id, firing, firedAt);
-        return takeTurn().whenComplete((run, failure) -> {
+        return (engine.limit.appliesTo(id) ? takePermitAndTurn() : takeTurn()).whenComplete((run, failure) -> {
             if (failure != null || run.isEmpty()) {
                 engine.active.leave();
             }
         });
+    }
+
+    /** The permit comes first, so that no run is recorded while the limit is reached. */
+    private CompletableFuture<Optional<Run>> takePermitAndTurn() {
+        return Futures.afterEither(
+                records.offIoThread(
+                        Futures.catching(() -> engine.limit.take(id, firing.isDirect() || firing.failure != null))),
+                (taken, failure) -> {
+                    if (failure != null) {
+                        return completedFuture(failed(failure, null));
+                    }
+                    firing.metLimit = taken.isEmpty();
+                    if (taken.isEmpty()) {
+                        return completedFuture(skip(Outcome.SKIPPED_BUSY, null, null));
+                    }
+                    permit = taken;
+                    CompletableFuture<Optional<Run>> turn = Futures.catching(this::takeTurn);
+                    return Futures.afterEither(
+                            turn,
+                            (run, unstarted) -> unstarted == null && run.isPresent()
+                                    ? turn
+                                    : records.offIoThread(taken.get().release()).thenCompose(released -> turn));
+                });
     }
 
     private CompletableFuture<Optional<Run>> takeTurn() {
@@ -112,12 +139,13 @@ final class Arrival {
     private CompletableFuture<Optional<Run>> begun(Snapshot started, Turn turn) {
         HeldLease lease = turn.lease();
         try {
-            if (!lease.isHeld() || (firing.failure == null && firing.request.isGivenUp(time.now()))) {
-                String why = lease.isHeld() ? "too late for its request" : "only after its lease had ended";
+            boolean held = lease.isHeld() && permit.map(HeldLease::isHeld).orElse(true);
+            if (!held || (firing.failure == null && firing.request.isGivenUp(time.now()))) {
+                String why = held ? "too late for its request" : "only after its lease had ended";
                 throw new LockStoreException("The start of job " + quote(id.name()) + " was stored " + why, null);
             }
             records.reporter.started(id, firing);
-            return completedFuture(Optional.of(new Run(engine, firing, lease, started)));
+            return completedFuture(Optional.of(new Run(engine, firing, lease, permit, started)));
         } catch (RuntimeException | Error failure) {
             return records.offIoThread(lease.release()).thenCompose(released -> {
                 engine.active.released(lease);

@@ -50,6 +50,14 @@ public final class Firing {
     volatile boolean askedForShard;
     volatile @Nullable Wait wait;
     volatile @Nullable Throwable failure;
+    volatile @Nullable Progress progress;
+
+    /** Whether it was skipped because its job's {@code maxConcurrent} was reached. */
+    volatile boolean metLimit;
+
+    /** Whether an operator has ended its run, so that no outer aspect may retry it. The record of a key may be gone. */
+    volatile boolean wasEvicted;
+
     final CompletableFuture<JobRunEvent> result = new CompletableFuture<>();
     private final CompletableFuture<Optional<Outcome>> verdict = new CompletableFuture<>();
 
@@ -89,6 +97,12 @@ public final class Firing {
 
     public int shards() {
         return Optional.ofNullable(shard).map(Shard::count).orElse(1);
+    }
+
+    public void progress(long done, long total) {
+        Optional.ofNullable(progress)
+                .ifPresent(own ->
+                        own.report(Optional.ofNullable(shard).map(Shard::number).orElse(0), done, total));
     }
 
     /** What tells its run from others, for logs and traces. */

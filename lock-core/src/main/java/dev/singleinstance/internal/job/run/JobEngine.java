@@ -3,8 +3,10 @@ package dev.singleinstance.internal.job.run;
 import static java.util.Objects.requireNonNull;
 
 import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.Alarm;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.SetupException;
+import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.rules.Diagnosis;
@@ -44,6 +46,8 @@ public final class JobEngine {
     final WorkerPool workers;
     final UnbegunStarts unbegunStarts;
     final Doorbell doorbell;
+    final ConcurrencyLimit limit;
+    private final Alarm watches;
     private final LeaseManager leases;
     private final AtomicBoolean listens = new AtomicBoolean();
 
@@ -55,6 +59,9 @@ public final class JobEngine {
         JobRegistry registry = new JobRegistry(job -> timer.checkIn(Duration.ofMillis(200), job.id()), time);
         Reporter reporter = new Reporter(leases.instance(), registry.listeners(), time);
         this.records = new RecordAccess(calls, time, fleet, registry, reporter, this::expect);
+        this.limit = new ConcurrencyLimit(leases, registry);
+        this.watches =
+                new Alarm(time, new TaskQueue(time::offload, Integer.MAX_VALUE, "looks at runs"), this::watchRuns);
         this.workers = new WorkerPool(this);
         this.unbegunStarts = new UnbegunStarts(records, active);
     }
@@ -73,7 +80,10 @@ public final class JobEngine {
      */
     public CompletableFuture<Optional<Run>> start(JobId id, Firing firing) {
         return firing.shared != null
-                ? firing.shared.enter(firing, first -> start(id, first))
+                ? firing.shared.enter(firing, first -> start(id, first)).thenApply(run -> {
+                    run.ifPresent(shared -> firing.progress = shared.watch.progress);
+                    return run;
+                })
                 : new Arrival(this, id, firing).begin();
     }
 
@@ -102,6 +112,24 @@ public final class JobEngine {
                                 ? state.record()
                                 : state.record().paused(paused, state.now()))
                 .thenApply(snapshot -> snapshot.record().paused() == paused);
+    }
+
+    /**
+     * Stops what is running of a job or a key, on any instance. False if nothing was.
+     *
+     * @param tick leaves the runs of other ticks alone
+     */
+    public CompletableFuture<Boolean> stop(JobId id, Optional<Instant> tick, String who) {
+        return new Stopper(
+                        records,
+                        active,
+                        who,
+                        run -> tick.isEmpty() || tick.get().equals(run.tick()))
+                .stop(id);
+    }
+
+    public String instance() {
+        return leases.instance();
     }
 
     /** Ends the one grant that has this digest, if it still holds. The name need not be a job's. Blocks. */
@@ -190,6 +218,18 @@ public final class JobEngine {
         } catch (InterruptedException e) {
             active.cutShort();
             Thread.currentThread().interrupt();
+        }
+    }
+
+    /** To be called when a run has begun. One timer serves all runs, and most end before it rings. */
+    void planWatch() {
+        watches.ringBy(records.time.nanoTime() + RunWatch.PERIOD.toNanos());
+    }
+
+    private void watchRuns() {
+        for (Run run : active.inMethod()) {
+            planWatch();
+            run.watch.look();
         }
     }
 

@@ -96,9 +96,13 @@ final class MemberTurns {
             if (decision instanceof Decision.Dispatch owed) {
                 Firing firing = Firing.of(owed.planned(), id);
                 firing.known.set(now);
-                return owed.planned().cause() == PlannedRun.Cause.RERUN
-                        ? rerun(firing, records.stateOf(now), 0)
-                        : call(firing);
+                return (owed.planned().cause() == PlannedRun.Cause.RERUN
+                                ? rerun(firing, records.stateOf(now), 0)
+                                : call(firing))
+                        // Another run was quicker to take the last permit. This one keeps its place at the front.
+                        .thenCompose(done -> firing.metLimit
+                                ? records.offerAgain(now).thenApply(offered -> true)
+                                : completedFuture(true));
             }
             return now.equals(taken) ? relist(now) : review(id);
         });

@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
 import static dev.singleinstance.internal.Text.quote;
+import static dev.singleinstance.internal.job.schedule.Instants.later;
 import static dev.singleinstance.internal.job.schedule.Instants.millis;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -213,7 +214,7 @@ final class RecordAccess {
                 member.id(),
                 text,
                 text,
-                new Listing(Optional.of(Instant.EPOCH), listing.scheduled(), listing.failing()),
+                new Listing(Optional.of(Instant.EPOCH), listing.scheduled(), listing.failing(), listing.running()),
                 false);
     }
 
@@ -254,10 +255,18 @@ final class RecordAccess {
         Optional<Instant> due = registry.find(member.id().job()).isEmpty() || !rules.isUnderstood() || rules.isSpent()
                 ? Optional.of(Instant.EPOCH)
                 : rules.due().map(at -> millis(at.plusNanos(999_999)));
+        if (member.record()
+                .running()
+                .filter(run -> run.instance().equals(reporter.instance) && !run.is(RecordedRun.Mark.SHUTDOWN))
+                .isPresent()) {
+            // Its lock is being renewed, and would outlast this instance by more than that.
+            due = due.map(at -> later(at, millis(member.now().plus(member.ttl().dividedBy(2)))));
+        }
         return new Listing(
                 due,
                 rules.isScheduled(),
-                member.record().failing() && member.record().schedule() != null);
+                member.record().failing() && member.record().schedule() != null,
+                member.id().isKey() && member.record().running().isPresent());
     }
 
     /** A write that is ready to be sent. */

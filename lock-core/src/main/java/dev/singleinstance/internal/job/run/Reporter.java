@@ -12,6 +12,7 @@ import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.record.RecordedRun.Mark;
+import dev.singleinstance.internal.job.record.RecordedRun.Note;
 import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.job.rules.JobState;
 import dev.singleinstance.internal.job.rules.MissedTickRules;
@@ -35,7 +36,7 @@ final class Reporter {
     /** After an outage or a pause, each of any number of keys has missed ticks. The meters and the history count them all. */
     private static final int LINES_ON_KEYS_PER_MINUTE = 20;
 
-    private final String instance;
+    final String instance;
     private final List<JobListener> listeners;
     private final Timekeeper time;
     private final TaskQueue gaps;
@@ -110,14 +111,17 @@ final class Reporter {
             time.log(() -> log.debug("Job " + quote(id.name())
                     + firing.tick().map(tick -> " at " + tick).orElse("") + ": " + reason));
         }
-        publish(id, firing, eventOf(id, firing, reason, null, failure), false);
+        publish(id, firing, eventOf(id, firing, reason, null, failure), false, false);
     }
 
     void finished(JobId id, Firing firing, RecordedRun run, JobRunEvent event, String traceId, boolean willRunAgain) {
         // The exception itself goes to the caller or to the scheduler's error handler.
+        boolean stopped = run.is(Mark.STOPPED) && event.outcome() == Outcome.LOST;
         boolean troubled =
                 event.outcome() != Outcome.SUCCEEDED && !(firing.isDirect() && event.outcome() == Outcome.FAILED);
-        if (troubled || log.isDebugEnabled()) {
+        if (stopped) {
+            time.log(() -> log.info(describe(id, run) + ", was stopped by " + quote(run.note(Note.STOPPED_BY))));
+        } else if (troubled || log.isDebugEnabled()) {
             String line = describe(id, run) + (traceId.isEmpty() ? "" : ", trace " + quote(traceId)) + ": "
                     + run.outcome()
                     + (run.loss().isEmpty() ? "" : " (" + run.loss() + ")")
@@ -127,12 +131,16 @@ final class Reporter {
                     + (run.retryAt() == null ? "" : ". It will be retried at " + run.retryAt());
             time.log(troubled ? () -> log.warn(line) : () -> log.debug(line));
         }
-        // A key's successes are in its record. A history of them all would multiply the size of the store.
-        if (id.key().isEmpty() || event.outcome() != Outcome.SUCCEEDED) {
+        // A history of all successes of keys would multiply the size of the store. But one that may have made up for a
+        // failure must be known for as long as that failure is.
+        if (id.key().isEmpty()
+                || event.outcome() != Outcome.SUCCEEDED
+                || run.attempt() > 1
+                || (run.isDirect() && run.tick() != null)) {
             listeners.forEach(
                     listener -> listener.recorded(id, run, event.failure().orElse(null), traceId));
         }
-        publish(id, firing, event, willRunAgain);
+        publish(id, firing, event, willRunAgain, stopped);
     }
 
     JobRunEvent eventOf(
@@ -210,7 +218,7 @@ final class Reporter {
                     Optional.empty());
             listeners.forEach(listener -> listener.recorded(id, run, null, ""));
             listeners.forEach(listener -> listener.ended(
-                    new RunDetails(event, id.key(), id.shard(), run.attempt(), willRunAgain, handedOver)));
+                    new RunDetails(event, id.key(), id.shard(), run.attempt(), willRunAgain, handedOver, false)));
         }
     }
 
@@ -244,8 +252,9 @@ final class Reporter {
         return linesOnKeys <= LINES_ON_KEYS_PER_MINUTE;
     }
 
-    private void publish(JobId id, Firing firing, JobRunEvent event, boolean willRunAgain) {
-        RunDetails details = new RunDetails(event, id.key(), id.shard(), firing.attempt(), willRunAgain, false);
+    private void publish(JobId id, Firing firing, JobRunEvent event, boolean willRunAgain, boolean stopped) {
+        RunDetails details =
+                new RunDetails(event, id.key(), id.shard(), firing.attempt(), willRunAgain, false, stopped);
         listeners.forEach(listener -> listener.ended(details));
         firing.result.complete(event);
     }

@@ -21,9 +21,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,23 +35,25 @@ public final class Run {
     private final Firing firing;
     private final HeldLease lease;
     private final Snapshot started;
-    private final Set<Mark> marks = ConcurrentHashMap.newKeySet();
-    private volatile Snapshot latest;
+    private final Optional<HeldLease> permit;
     private final RecordedRun entry;
     private final long startedAt;
     private volatile String traceId = "";
     private volatile boolean returned;
 
     volatile @Nullable TaskRun task;
+    final RunWatch watch;
 
-    Run(JobEngine engine, Firing firing, HeldLease lease, Snapshot started) {
+    /** @param permit what counts it towards its job's {@code maxConcurrent} */
+    Run(JobEngine engine, Firing firing, HeldLease lease, Optional<HeldLease> permit, Snapshot started) {
         this.engine = engine;
         this.records = engine.records;
         this.job = records.registry.jobOf(started.id());
         this.firing = firing;
         this.lease = lease;
         this.started = started;
-        this.latest = started;
+        this.permit = permit;
+        this.watch = new RunWatch(records, lease, started);
         this.entry = started.record().runs().get(0);
         this.startedAt = records.time.nanoTime();
         ShardedTick tick = started.record().shards();
@@ -61,10 +61,12 @@ public final class Run {
             firing.shard =
                     new Firing.Shard(id().shard(), tick.count(), tick.run().id());
         }
-        marks.addAll(entry.marks());
+        firing.progress = watch.progress;
         engine.active.began(this);
         records.ownRuns.add(id(), entry);
-        lease.onLossAtOnce(this::lost);
+        engine.planWatch();
+        lease.onLapse(this::lost);
+        permit.ifPresent(held -> held.onLapse(lease::lose));
     }
 
     public JobId id() {
@@ -117,7 +119,11 @@ public final class Run {
 
     /** Says in the record that this run is safe to repeat. Completes after one try, and never fails. */
     public CompletableFuture<?> markSafeToRepeat() {
-        return !entry.isDirect() && marks.add(Mark.SAFE) ? writeMarks() : completedFuture(true);
+        return !entry.isDirect() && watch.mark(Mark.SAFE) ? writeMarks() : completedFuture(true);
+    }
+
+    public void stepCommitted() {
+        watch.progress.stepCommitted();
     }
 
     public void traced(String traceId) {
@@ -145,6 +151,8 @@ public final class Run {
     }
 
     private void lost(LossReason reason) {
+        // A method that hangs must not keep other keys waiting for ever.
+        permit.ifPresent(held -> held.lose(reason));
         TaskRun calls = task;
         if (reason == LossReason.MAX_HOLD && calls != null && calls.endAtMaxRuntime()) {
             var unused = end(calls.failure());
@@ -161,27 +169,23 @@ public final class Run {
     }
 
     private CompletableFuture<?> markShutDown() {
-        marks.add(Mark.SHUTDOWN);
-        if (firing.planned.trigger().repeats() && job.settings().rerunsOf(entry.with(marks)) > 0) {
-            marks.add(Mark.HAND_OVER);
+        watch.mark(Mark.SHUTDOWN);
+        if (firing.planned.trigger().repeats() && job.settings().rerunsOf(watch.entry()) > 0) {
+            watch.mark(Mark.HAND_OVER);
         }
         return writeMarks();
     }
 
     /** Tries again in the background for as long as the run goes on. */
     private CompletableFuture<?> writeMarks() {
-        return Futures.catching(
-                        () -> records.update(latest, state -> state.record().marked(entry, marks)))
-                .handle((written, failure) -> {
-                    if (failure == null) {
-                        latest = written;
-                    } else if (lease.isHeld() || (marks.contains(Mark.SHUTDOWN) && !returned)) {
-                        records.time.schedule(RETRY, () -> {
-                            var unused = writeMarks();
-                        });
-                    }
-                    return true;
+        return watch.writeMarks().handle((written, failure) -> {
+            if (failure != null && (lease.isHeld() || (watch.entry().is(Mark.SHUTDOWN) && !returned))) {
+                records.time.schedule(RETRY, () -> {
+                    var unused = writeMarks();
                 });
+            }
+            return true;
+        });
     }
 
     /**
@@ -194,7 +198,7 @@ public final class Run {
                 .thenCompose(marked -> release())
                 .thenCompose(released -> id().isJob()
                         ? engine.doorbell.ring().thenApply(rung -> true)
-                        : records.offerAgain(latest).thenApply(offered -> true))
+                        : records.offerAgain(watch.latest()).thenApply(offered -> true))
                 .handle((told, failure) -> {
                     engine.active.leave();
                     return true;
@@ -231,11 +235,15 @@ public final class Run {
                 .thenCompose(stored ->
                         stored.map(CompletableFuture::completedFuture).orElseGet(() -> writeOutcome(ended, true)))
                 .thenAccept(stored -> {
-                    boolean evicted = stored.runs().stream().anyMatch(run -> run.isSameAs(ended) && run.evicted());
-                    RecordedRun last = evicted ? ended.asEndedByOperator() : ended;
+                    RecordedRun last = stored.runs().stream()
+                            .filter(ended::isSameAs)
+                            .findAny()
+                            .map(ended::joinedWith)
+                            .orElse(ended);
                     records.ownRuns.replace(id(), ended, last);
-                    JobRunEvent event =
-                            records.reporter.eventOf(id(), firing, evicted ? Outcome.LOST : outcome, duration, failure);
+                    firing.wasEvicted = last.evicted();
+                    JobRunEvent event = records.reporter.eventOf(
+                            id(), firing, last.endedAs(Outcome.LOST) ? Outcome.LOST : outcome, duration, failure);
                     records.reporter.finished(
                             id(),
                             firing,
@@ -251,7 +259,7 @@ public final class Run {
 
     private RecordedRun ended(Outcome outcome, Optional<LossReason> loss) {
         JobState state = records.stateOf(started);
-        return entry.with(marks)
+        return watch.entry()
                 .ended(
                         outcome,
                         millis(state.now()),
@@ -261,7 +269,7 @@ public final class Run {
 
     /** Stages 5 and 6 in one operation. Empty if they are still to do. */
     private CompletableFuture<Optional<JobRecord>> endInWave(RecordedRun ended) {
-        Snapshot last = latest;
+        Snapshot last = watch.latest();
         return Futures.catching(() -> records.forWave(
                                 last,
                                 () -> Optional.of(last.record())
@@ -286,7 +294,7 @@ public final class Run {
     private CompletableFuture<JobRecord> writeOutcome(RecordedRun ended, boolean release) {
         CompletableFuture<Snapshot> written = Futures.catching(() -> closeTickIfAllDone(ended)
                 .thenCompose(closed -> records.update(
-                        latest,
+                        watch.latest(),
                         state -> isShownBy(state.record())
                                 ? state.record().ended(ended, requireNonNull(ended.end()))
                                 : state.record())));
@@ -332,10 +340,13 @@ public final class Run {
     }
 
     private CompletableFuture<?> release() {
-        return records.offIoThread(lease.release()).thenRun(() -> {
-            engine.active.ended(this, lease);
-            // An onLoss action may be recording the stop, and needs the beans that shutdown is about to destroy.
-            var unused = lease.told().thenRun(engine.active::leave);
-        });
+        return records.offIoThread(CompletableFuture.allOf(
+                        lease.release(), permit.map(HeldLease::release).orElseGet(() -> completedFuture(null))))
+                .thenRun(() -> {
+                    engine.active.ended(this, lease);
+                    // An onLoss action may be recording the stop, and needs the beans that shutdown is about to
+                    // destroy.
+                    var unused = lease.told().thenRun(engine.active::leave);
+                });
     }
 }

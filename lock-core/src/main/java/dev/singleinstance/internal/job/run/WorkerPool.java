@@ -165,6 +165,10 @@ final class WorkerPool {
         private long pollAt = time.nanoTime();
         private long servedAt = pollAt;
         private long restsUntil = pollAt;
+
+        /** While the job's {@code maxConcurrent} counts as used up, unless one of its runs here ends. */
+        private long fullUntil = pollAt;
+
         private boolean paused;
         private boolean hasOpenedTick;
         private @Nullable Decision unattended;
@@ -181,7 +185,9 @@ final class WorkerPool {
 
         /** Counted anew each time, so that no failure can make this instance lose one. */
         int workers() {
-            running.values().removeIf(Worker::isFree);
+            if (running.values().removeIf(Worker::isFree)) {
+                fullUntil = time.nanoTime();
+            }
             if (isAsking() && records.isLongOverdue(askedAt)) {
                 asking.cancel(false);
             }
@@ -206,9 +212,16 @@ final class WorkerPool {
                 return 0;
             }
             dueSince = dueSince == null ? nanos : dueSince;
-            return job.settings().keyed()
+            int limit = job.settings().maxConcurrent();
+            if (limit > 0 && nanos - fullUntil < 0) {
+                return 0;
+            }
+            long most = job.settings().keyed()
                     ? Integer.MAX_VALUE
-                    : (int) (hasShards() ? 1 + (nanos - dueSince) / SHARD_GAP_NANOS : 1) - running.size();
+                    : hasShards() ? 1 + (nanos - dueSince) / SHARD_GAP_NANOS : 1;
+            // One that hangs keeps its worker, but not its permit.
+            long hung = records.registry.statusOf(job.id()).hung.size();
+            return (int) (limit > 0 ? Math.min(most, limit + hung) : most) - running.size();
         }
 
         long nanosToNextRound(Instant now, long nanos) {
@@ -231,7 +244,9 @@ final class WorkerPool {
             asked = limit;
             servedAt = limit > 0 ? askedAt : servedAt;
             JobId.Kind kind = job.settings().keyed() ? JobId.Kind.KEY : JobId.Kind.SHARD;
-            asking = records.offIoThread(records.calls.takeDue(job.name(), kind, now, limit, now.plus(HIDDEN)))
+            CompletableFuture<Integer> allowed = records.offIoThread(engine.limit.roomFor(job, limit));
+            asking = allowed.thenCompose(room ->
+                            records.offIoThread(records.calls.takeDue(job.name(), kind, now, room, now.plus(HIDDEN))))
                     // Read the job's record after taking them. It then shows any pause or newer tick from before that.
                     .thenCompose(due -> due.records().isEmpty() && !wasPaused
                             ? completedFuture(new Answer(due, null))
@@ -240,6 +255,7 @@ final class WorkerPool {
                             (answer, failure) -> {
                                 pollAt = time.nanoTime() + POLL.toNanos();
                                 if (failure == null) {
+                                    fullUntil = allowed.join() < limit && fullUntil - readAt <= 0 ? pollAt : fullUntil;
                                     answered(kind, answer.due(), answer.parent(), readAt);
                                 } else {
                                     nextDue = null;

@@ -23,7 +23,7 @@ public record ActiveTrigger(
     }
 
     /** An answer that is not later than the question counts as none, so that no trigger can make its caller loop. */
-    Optional<Instant> tickAfter(Instant instant) {
+    public Optional<Instant> tickAfter(Instant instant) {
         return nextAfter.apply(instant).filter(instant::isBefore);
     }
 

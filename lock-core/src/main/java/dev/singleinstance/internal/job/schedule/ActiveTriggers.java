@@ -90,6 +90,23 @@ public record ActiveTriggers(List<ActiveTrigger> all) {
         }
     }
 
+    /** Like {@link #newestCronTicks}, with the ticks of fixed rates too. Newest first. */
+    public List<Instant> newestTicks(int count, Instant after, Instant upTo) {
+        Stream<Instant> ofRates = all.stream()
+                .map(ActiveTrigger::trigger)
+                .filter(trigger -> trigger.kind() == Trigger.Kind.RATE)
+                .flatMap(rate -> Stream.iterate(
+                                Instants.windowOf(upTo, rate.interval()),
+                                after::isBefore,
+                                tick -> tick.minus(rate.interval()))
+                        .limit(count));
+        return Stream.concat(newestCronTicks(count, after, upTo).stream(), ofRates)
+                .distinct()
+                .sorted(Comparator.reverseOrder())
+                .limit(count)
+                .toList();
+    }
+
     public boolean hasCronTick(Instant tick) {
         return calendars().anyMatch(cron -> cron.hasTick(tick));
     }

@@ -208,6 +208,22 @@ public class RowLockStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<List<String>> firstDueKeys(String job, int limit) {
+        return untilAbandoned(abandoned -> calls.call(
+                calls.records,
+                abandoned,
+                () -> calls.rows.scanDue(ids.listOf(job, JobId.Kind.KEY), 0, limit).stream()
+                        .map(RowStore.DueRow::name)
+                        .toList()));
+    }
+
+    @Override
+    public CompletableFuture<List<String>> runningKeys(String job) {
+        return untilAbandoned(
+                abandoned -> lockRows.names(Integer.MAX_VALUE - 1, abandoned).thenApply(held -> held.keysOf(job)));
+    }
+
+    @Override
     public CompletableFuture<LockNames> recordNames(int limit) {
         return untilAbandoned(abandoned -> records.list(ids.fleet(), false, "", limit + 1, abandoned)
                 .thenApply(names -> new LockNames(Set.copyOf(names), names.size() <= limit)));

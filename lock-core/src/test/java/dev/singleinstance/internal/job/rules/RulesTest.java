@@ -121,7 +121,8 @@ class RulesTest {
                 1,
                 Duration.ofMinutes(1),
                 shards,
-                id.isKey());
+                id.isKey(),
+                0);
         return JobState.of(id, settings, FLEET, FLEET.schedules().apply(HOURLY), record, parent, NOW);
     }
 

@@ -244,7 +244,7 @@ class CalendarFleetTest {
         private void define(boolean keyed) {
             LockRequest lock = LockRequest.exclusive("job").withTtl(Duration.ofMinutes(5));
             job = jobs.registry()
-                    .define(new JobSettings(lock, true, 0, within, catchUp, 1, Duration.ofMinutes(5), 1, keyed));
+                    .define(new JobSettings(lock, true, 0, within, catchUp, 1, Duration.ofMinutes(5), 1, keyed, 0));
         }
 
         private void plan(ActiveTriggers schedule) {

@@ -58,7 +58,8 @@ final class Deployment {
                         retries,
                         Duration.ofSeconds(10),
                         shards,
-                        keyed));
+                        keyed,
+                        0));
         private final List<Run> own = new ArrayList<>();
 
         Instance() {

@@ -43,8 +43,8 @@ final class HourlyFleet {
     }
 
     void configure(CatchUp catchUp, Duration within, int retries, Duration retryDelay) {
-        settings =
-                new JobSettings(LockRequest.exclusive("job"), true, 1, within, catchUp, retries, retryDelay, 1, false);
+        settings = new JobSettings(
+                LockRequest.exclusive("job"), true, 1, within, catchUp, retries, retryDelay, 1, false, 0);
     }
 
     static Instant hour(int count) {

@@ -382,7 +382,8 @@ class MemberFaultsTest {
                             1,
                             TTL,
                             shards,
-                            keyed));
+                            keyed,
+                            0));
             job.calledBy(
                     firing -> jobs.start(firing.member().orElseThrow(), firing).thenCompose(run -> {
                         run.ifPresent(method);

@@ -68,7 +68,8 @@ class OutOfMemoryTest {
                         0,
                         Duration.ZERO,
                         1,
-                        true));
+                        true,
+                        0));
         job.calledBy(firing -> {
             JobId key = firing.member().orElseThrow();
             Futures.await(jobs.start(key, firing)).ifPresent(run -> {

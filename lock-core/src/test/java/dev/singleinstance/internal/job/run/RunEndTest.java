@@ -51,7 +51,8 @@ class RunEndTest {
                         1,
                         Duration.ofSeconds(1),
                         1,
-                        false))
+                        false,
+                        0))
                 .startingLateWith(queued::add);
         core.jobs().startRecovery();
         TestJob.finish(job.start(new Firing(Trigger.CRON, time.now())).orElseThrow(), new IllegalStateException());

@@ -45,7 +45,8 @@ final class SimulatedFleet {
                 random.nextInt(2) * 2,
                 Duration.ofSeconds(2),
                 1,
-                false);
+                false,
+                0);
         lastTick = ManualTime.START.plusMillis(PERIOD * (2 + random.nextInt(2)));
         promises = new Promises(world, store, settings);
     }

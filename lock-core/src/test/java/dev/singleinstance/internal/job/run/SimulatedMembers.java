@@ -40,12 +40,14 @@ final class SimulatedMembers {
     private final Instant lastTick = ManualTime.START.plusMillis(3 * PERIOD);
     private final Instant once;
     private final CatchUp catchUp;
+    private final int maxConcurrent;
     private final MemberPromises promises = new MemberPromises(store);
     private boolean calm;
 
     SimulatedMembers(long seed) {
         random = new Random(new SplittableRandom(seed).nextLong());
         catchUp = random.nextInt(3) == 0 ? CatchUp.EVERY : CatchUp.NEWEST;
+        maxConcurrent = random.nextInt(3) == 0 ? 2 : 0;
         once = ManualTime.START.plusMillis(random.nextInt(-5000, 30_000));
     }
 
@@ -59,7 +61,11 @@ final class SimulatedMembers {
             strike();
         }
         calm = true;
-        world.advance(10_000);
+        // A freeze, a deploy and its downtime can follow each other.
+        world.advance(20_000);
+        if (peers.stream().anyMatch(peer -> peer.jvm.isCrashed())) {
+            promises.broken.add("the model makes its last calls on an instance that is down");
+        }
         peers.get(0).setPaused(false);
         peers.get(0).schedule("once", JobSchedule.once(once));
         peers.get(0).schedule("a", JobSchedule.every(Duration.ofMillis(PERIOD)));
@@ -110,7 +116,8 @@ final class SimulatedMembers {
                 100,
                 Duration.ofMillis(300),
                 shards,
-                keyed);
+                keyed,
+                maxConcurrent);
     }
 
     private final class Peer {

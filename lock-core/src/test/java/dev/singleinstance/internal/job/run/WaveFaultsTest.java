@@ -169,7 +169,8 @@ class WaveFaultsTest {
                         0,
                         TTL,
                         1,
-                        true))
+                        true,
+                        0))
                 .calledBy(firing -> jobs.start(KEY, firing).thenCompose(run -> {
                     run.ifPresent(runs::add);
                     return firing.result();

@@ -14,6 +14,7 @@ import dev.singleinstance.internal.store.LockState;
 import dev.singleinstance.internal.store.LockStore;
 import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.internal.store.QueueResult;
+import dev.singleinstance.internal.store.Scope;
 import dev.singleinstance.internal.store.StoredNames;
 import dev.singleinstance.internal.store.TokenFormat;
 import dev.singleinstance.internal.store.Waker;
@@ -137,6 +138,17 @@ public final class EtcdStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<List<String>> firstDueKeys(String job, int limit) {
+        return run(etcd -> membersOf(job, JobId.Kind.KEY).firstDue(etcd, limit));
+    }
+
+    @Override
+    public CompletableFuture<List<String>> runningKeys(String job) {
+        // To etcd, a limit of 0 means none.
+        return names(locks + escape(JobId.key(job, "").name()), 0, this::nameOf).thenApply(held -> held.keysOf(job));
+    }
+
+    @Override
     public boolean isSilent(String job) {
         return endpoints.areSilent();
     }
@@ -183,11 +195,24 @@ public final class EtcdStore implements LockStore {
             List<ClaimQueue.Entry> holders = queue.holders();
             return Futures.all(
                     holders.stream()
-                            .limit(LockState.MAX_HOLDERS)
+                            .limit(LockState.MAX_LISTED)
                             .map(holder -> describe(etcd, holder))
                             .toList(),
-                    described -> new LockState(described, queue.entries().size() - holders.size()));
+                    described -> LockState.of(
+                            described,
+                            queue.entries().size() - holders.size(),
+                            queue.entries().stream()
+                                    .filter(entry -> !holders.contains(entry))
+                                    .map(ClaimQueue.Entry::token)));
         }));
+    }
+
+    /** Unlike an inspection, it needs no call for each holder. */
+    @Override
+    public CompletableFuture<List<Scope>> claimedScopes(String name) {
+        return run(etcd -> etcd.readQueue(folder(name))
+                .thenApply(queue ->
+                        queue.entries().stream().map(ClaimQueue.Entry::scope).toList()));
     }
 
     @Override

@@ -72,6 +72,11 @@ final class MemberFolder {
         });
     }
 
+    CompletableFuture<List<String>> firstDue(Etcd etcd, int limit) {
+        return due.first(etcd, limit)
+                .thenApply(first -> first.stream().map(DueFolder.Entry::id).toList());
+    }
+
     CompletableFuture<List<String>> list(Etcd etcd, boolean failingOnes, String from, int limit) {
         String folder = failingOnes ? failing : scheduled;
         // To etcd, a limit of 0 means none.

@@ -60,7 +60,7 @@ record KeyLayout(String prefix, BooleanSupplier isCluster) {
     /** The keys of {@code members.lua}. */
     List<String> members(String job, JobId.Kind kind) {
         String records = records(job, kind);
-        return List.of(records, records + ":due", records + ":scheduled", records + ":failing");
+        return List.of(records, records + ":due", records + ":scheduled", records + ":failing", records + ":running");
     }
 
     /** The keys of {@code layout.lua}. */

@@ -33,12 +33,14 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
     private static final Script DELETE = new Script("members", "delete-member");
     private static final Script TAKE = new Script("members", "take-due");
     private static final Script WAVE = new Script("members", "wave");
+    private static final Script LIST_RUNNING = new Script("members", "running-keys");
     private static final Script APPEND = new Script("append-member-history");
 
     /** The flags of {@code write-member.lua}. */
     private static final int SCHEDULED = 1;
 
     private static final int FAILING = 2;
+    private static final int RUNNING = 4;
 
     /** Lua passes at most 8,000 arguments to a command. */
     private static final int MAX_TAKEN = 1000;
@@ -59,7 +61,7 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
         Function<Exchange, CompletableFuture<Boolean>> write =
                 redis -> run(redis, WRITE, names, arguments(member, expected, next, due, flags))
                         .thenApply(reply -> {
-                            flagsBefore.set(flags ^ ((int) reply.number() & (SCHEDULED | FAILING)));
+                            flagsBefore.set(flags ^ ((int) reply.number() & (SCHEDULED | FAILING | RUNNING)));
                             return reply.applied();
                         });
         if (!startsRun) {
@@ -124,6 +126,21 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
                         .thenApply(Reply::values));
     }
 
+    CompletableFuture<List<String>> firstDueKeys(String job, int limit) {
+        String key = keys.members(job, JobId.Kind.KEY).get(1);
+        return dispatcher.plain(
+                key,
+                redis -> explained(redis.send("ZRANGE", key, "0", Integer.toString(limit - 1)))
+                        .thenApply(Reply::values));
+    }
+
+    /** From a set of their own, since finding their locks would take a scan of the whole server. */
+    CompletableFuture<List<String>> runningKeys(String job) {
+        List<String> names = keys.members(job, JobId.Kind.KEY);
+        return dispatcher.plain(
+                names.get(0), redis -> run(redis, LIST_RUNNING, names).thenApply(Reply::values));
+    }
+
     CompletableFuture<Boolean> appendHistory(JobId member, String entry, int keep) {
         List<String> names = List.of(keys.records(member.job(), member.kind()), keys.history(member.name()));
         List<String> kept = HistoryCommands.keptBeforeAdding(keep);
@@ -136,9 +153,9 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
 
     /** The arguments of {@code redis-cli} that delete a job's keys and shards. The script spells histories as {@link KeyLayout} does. */
     String commandToDeleteAll(String job) {
-        return "EVAL \"for i = 1, 5, 4 do for _, id in ipairs(redis.call('HKEYS', KEYS[i])) do redis.call('DEL',"
+        return "EVAL \"for i = 1, 6, 5 do for _, id in ipairs(redis.call('HKEYS', KEYS[i])) do redis.call('DEL',"
                 + " KEYS[i]:sub(1, -2) .. '-history:' .. id:gsub('[%%{}]', {['%'] = '%25', ['{'] = '%7B', ['}'] = '%7D'}))"
-                + " end end return redis.call('DEL', unpack(KEYS))\" 8 "
+                + " end end return redis.call('DEL', unpack(KEYS))\" 10 "
                 + Stream.of(JobId.Kind.KEY, JobId.Kind.SHARD)
                         .flatMap(kind -> keys.members(job, kind).stream())
                         .map(InspectionStore::shellWord)
@@ -173,7 +190,9 @@ record MemberCommands(KeyLayout keys, Dispatcher dispatcher, SlotMoves moves) {
     }
 
     private static int flagsOf(Listing listing) {
-        return (listing.scheduled() ? SCHEDULED : 0) | (listing.failing() ? FAILING : 0);
+        return (listing.scheduled() ? SCHEDULED : 0)
+                | (listing.failing() ? FAILING : 0)
+                | (listing.running() ? RUNNING : 0);
     }
 
     private static Due taken(Reply reply) {

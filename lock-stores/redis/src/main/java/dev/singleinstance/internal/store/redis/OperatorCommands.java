@@ -1,7 +1,9 @@
 package dev.singleinstance.internal.store.redis;
 
 import static dev.singleinstance.internal.store.redis.ErrorReply.optional;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.partitioningBy;
 
 import dev.singleinstance.LockMode;
 import dev.singleinstance.internal.store.LockState;
@@ -9,6 +11,7 @@ import dev.singleinstance.internal.store.Scope;
 import dev.singleinstance.internal.store.TokenFormat;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -45,20 +48,22 @@ final class OperatorCommands {
     CompletableFuture<LockState> inspect(Exchange redis, String name) {
         String key = keys.lock(name);
         // The digest first: if the lock changes hands in between, the digest shown is stale and removes nothing.
-        CompletableFuture<List<LockState.Holder>> holders = optional(redis.send("DIGEST", key))
+        CompletableFuture<LockState> found = optional(redis.send("DIGEST", key))
                 .thenCompose(digest -> valueOf(redis, key).thenCompose(value -> {
                     if (value.isEmpty()) {
-                        return completedFuture(List.of());
+                        return completedFuture(LockState.FREE);
                     }
                     return value.get().equals(LockCommands.MARKER)
-                            ? INSPECT.run(redis, keys.ledger(name), "", "", Integer.toString(LockState.MAX_HOLDERS))
+                            ? INSPECT.run(redis, keys.ledger(name), "", "", Integer.toString(LockState.MAX_LISTED))
                                     .thenApply(OperatorCommands::listed)
-                            : redis.send("PTTL", key).thenApply(left -> bare(value.get(), digest, left.number()));
+                            : redis.send("PTTL", key)
+                                    .thenApply(left ->
+                                            new LockState(bare(value.get(), digest, left.number()), 0, List.of()));
                 }));
-        return holders.thenCombine(
+        return found.thenCombine(
                 optional(redis.send("HGET", keys.ledger(name).get(3), "waiters")),
-                (found, waiters) ->
-                        new LockState(found, waiters.text().map(Long::parseLong).orElse(0L)));
+                (lock, waiters) -> new LockState(
+                        lock.holders(), waiters.text().map(Long::parseLong).orElse(0L), lock.waiting()));
     }
 
     CompletableFuture<Boolean> evict(Exchange redis, String name, String digest) {
@@ -113,9 +118,13 @@ final class OperatorCommands {
                         digest.text().orElseGet(() -> TokenFormat.digestOf(token))));
     }
 
-    private static List<LockState.Holder> listed(Reply reply) {
-        return IntStream.range(0, reply.values().size() / FIELDS_PER_HOLDER)
+    private static LockState listed(Reply reply) {
+        Map<Boolean, List<List<String>>> byHolding = IntStream.range(
+                        0, reply.values().size() / FIELDS_PER_HOLDER)
                 .mapToObj(i -> reply.values().subList(i * FIELDS_PER_HOLDER, (i + 1) * FIELDS_PER_HOLDER))
+                .collect(partitioningBy(
+                        fields -> Character.isUpperCase(fields.get(1).charAt(0))));
+        List<LockState.Holder> holders = requireNonNull(byHolding.get(true)).stream()
                 .map(fields -> new LockState.Holder(
                         TokenFormat.instanceOf(fields.get(0)),
                         new Scope(
@@ -125,5 +134,7 @@ final class OperatorCommands {
                         Duration.ofMillis(Long.parseLong(fields.get(4))),
                         fields.get(5)))
                 .toList();
+        return LockState.of(
+                holders, 0, requireNonNull(byHolding.get(false)).stream().map(fields -> fields.get(0)));
     }
 }

@@ -211,6 +211,16 @@ public final class RedisStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<List<String>> firstDueKeys(String job, int limit) {
+        return members.firstDueKeys(job, limit);
+    }
+
+    @Override
+    public CompletableFuture<List<String>> runningKeys(String job) {
+        return members.runningKeys(job);
+    }
+
+    @Override
     public boolean isSilent(String job) {
         return transport.isSilent(
                 keys.record(JobId.parseMember(job).map(JobId::job).orElse(job)));
