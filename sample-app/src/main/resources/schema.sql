@@ -25,3 +25,5 @@ create table if not exists deposit (id bigint primary key, cents bigint not null
 
 create table if not exists customer_order (id bigint primary key, remind_at timestamp with time zone not null, state varchar(10) not null);
 create table if not exists reminder (order_id bigint not null, sent_at timestamp with time zone not null);
+
+create table if not exists wallet (id bigint primary key, cents bigint not null);

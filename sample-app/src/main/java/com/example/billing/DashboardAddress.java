@@ -18,6 +18,7 @@ class DashboardAddress {
                 ready.getApplicationContext()
                         .getEnvironment()
                         .resolvePlaceholders(
-                                "The dashboard is at http://${server.address}:${local.server.port}/actuator/singleinstanceui/"));
+                                "The dashboard is at http://${server.address}:${local.server.port}${server.servlet.context-path:}"
+                                        + "${spring.mvc.servlet.path:}${management.endpoints.web.base-path:/actuator}/singleinstanceui/"));
     }
 }

@@ -3,6 +3,7 @@ package com.example.billing;
 import dev.singleinstance.JobSteps;
 import dev.singleinstance.LockBusyException;
 import dev.singleinstance.LockContext;
+import dev.singleinstance.SingleInstance;
 import java.time.Instant;
 import java.time.ZoneId;
 import org.slf4j.Logger;
@@ -23,10 +24,14 @@ class Demo {
 
     private static final Logger log = LoggerFactory.getLogger(Demo.class);
 
+    private static final int FILES = 100;
+
+    private final LockContext lock;
     private final Statements statements;
     private final SalesReport report;
 
-    Demo(Statements statements, SalesReport report) {
+    Demo(LockContext lock, Statements statements, SalesReport report) {
+        this.lock = lock;
         this.statements = statements;
         this.report = report;
     }
@@ -49,6 +54,16 @@ class Demo {
             });
         } catch (LockBusyException e) {
             log.debug("Still waiting for the sales report", e);
+        }
+    }
+
+    /** Long enough to watch its progress, and to stop it or take its lock away by hand. */
+    @Scheduled(fixedDelayString = "10s")
+    @SingleInstance(name = "archive", ttl = "10s")
+    void archive() {
+        for (int file = 1; file <= FILES; file++) {
+            work(1000);
+            lock.progress(file, FILES);
         }
     }
 

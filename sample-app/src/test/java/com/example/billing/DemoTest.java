@@ -30,6 +30,10 @@ class DemoTest {
                     .extracting(JsonNode::asBoolean)
                     .containsExactly(true, true);
             JobScheduler scheduler = app.bean(JobScheduler.class);
+            await().until(() -> app.job("archive").at("/runs/0/done").asInt(0) > 0);
+            assertThat(app.act("archive", "stop").status()).isEqualTo(200);
+            await().until(() ->
+                    app.job("archive").at("/runs/0/outcome").asString().equals("lost"));
             assertThat(scheduler.keys("statements")).contains("bakery", "corner-shop");
             scheduler
                     .keys("statements")
