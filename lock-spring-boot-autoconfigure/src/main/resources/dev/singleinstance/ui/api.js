@@ -5,9 +5,9 @@ const TIMEOUT_MILLIS = 8000;
 
 export class Failure extends Error {
   /** @param refused whether the request is known to have had no effect */
-  constructor(message, refused, body = {}) {
+  constructor(message, refused, body = {}, status) {
     super(message);
-    Object.assign(this, { refused, body });
+    Object.assign(this, { refused, body, status });
   }
 }
 
@@ -65,7 +65,7 @@ function answer({ status, text }) {
     403: 'You are not allowed to do this.',
     405: 'This instance grants no write access.',
   }[status];
-  throw new Failure(reason ?? body?.error ?? `The answer had status ${status}, and no data.`, status >= 400 && status < 500, body);
+  throw new Failure(reason ?? body?.error ?? `The answer had status ${status}, and no data.`, status >= 400 && status < 500, body, status);
 }
 
 function parse(text) {

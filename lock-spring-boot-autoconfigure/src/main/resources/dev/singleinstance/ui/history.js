@@ -1,15 +1,21 @@
 import { button, fact, h, note } from './dom.js';
 import { Listing, cell, checkbox, paging } from './listing.js';
 import { mark } from './marks.js';
-import { amend, offsetIn, route } from './route.js';
+import { progressInWords } from './progress.js';
+import { amend, link, offsetIn, route } from './route.js';
+import { fateOf, sinceOf } from './ticks.js';
 import { stamp } from './time.js';
-import { durationOf, hasSucceeded, isRun, outcomeOf, reasonFor, startedBy, thrown, wentWrong } from './words.js';
+import { durationOf, isRun, isUnfinished, outcomeOf, reasonFor, startedBy, thrown, troubledShardsOf } from './words.js';
 
 const PAGE = 20;
 
+const idOf = entry => isRun(entry) ? `${entry.startedAt} ${entry.instance}` : `${entry.lastTick} ${entry.cause}`;
+
+const isLeftUndone = entry => isUnfinished(entry) || !isRun(entry);
+
 /** Runs and skipped ticks, newest first. Each opens to its details. */
 export class History {
-  #listing = new Listing('history', entry => isRun(entry) ? `${entry.startedAt} ${entry.instance}` : `${entry.lastTick} ${entry.cause}`);
+  #listing = new Listing('history', idOf);
   #actions;
 
   constructor(actions) {
@@ -18,7 +24,7 @@ export class History {
 
   view(job, asked) {
     const offset = offsetIn(asked.offset);
-    const entries = job.history.filter(entry => !asked.problems || wentWrong(entry) || !isRun(entry));
+    const entries = job.history.filter(entry => !asked.problems || isLeftUndone(entry) || troubledShardsOf(entry).length);
     return [
       this.#listing.view({
         title: 'History',
@@ -26,6 +32,7 @@ export class History {
         asked: `${offset} ${asked.problems}`,
         items: entries.slice(offset, offset + PAGE),
         all: job.history,
+        pinned: this.#actions?.place,
         columns: ['Outcome', 'Tick', 'Started', 'Duration', 'Instance', 'Started by'],
         row: (entry, gone) => this.#row(job, gone && entry.outcome === 'running' ? { ...entry, outcome: 'unknown' } : entry),
         empty: asked.problems ? 'No problem is known.' : 'No run is known.',
@@ -37,7 +44,7 @@ export class History {
 
   #row(job, entry) {
     const tick = entry.scheduledAt ?? entry.lastTick;
-    const repeatable = tick && (wentWrong(entry) || !isRun(entry)) && this.#actions?.canRun(job);
+    const repeatable = tick && isLeftUndone(entry) && this.#actions?.canRun(job);
     return h('details',
       h('summary.row.steady',
         h('span.subject', h('span.outcome', mark(entry), outcomeOf(entry)), h('span.why', reasonFor(entry, job))),
@@ -46,17 +53,20 @@ export class History {
           cell('Started', stamp(entry.startedAt)),
           cell('Duration', durationOf(entry)),
           cell('Instance', entry.instance),
-          cell('Started by', `${startedBy(entry)}, attempt ${entry.attempt}`),
+          cell('Started by', startedBy(entry), !(job.shardCount && entry.attempt === 1) && `, attempt ${entry.attempt}`),
         ] : cell('Tick', entry.count > 1 && `${stamp(entry.firstTick)} to `, stamp(tick))),
       h('div.more.steady',
         repeatable && h('p.again',
-          button(isRun(entry) ? 'Run this tick again…' : entry.count > 1 ? 'Run the last of these ticks…' : 'Run this tick…',
-            this.#actions.isIdle() && !hasSucceeded(job, tick), () => this.#actions.run(tick, false)),
-          hasSucceeded(job, tick) && note('It has succeeded since.')),
+          button(isRun(entry) ? 'Run this tick again…' : entry.count > 1 ? 'Run one of these ticks…' : 'Run this tick…',
+            this.#actions.isIdle() && (entry.count > 1 || fateOf(job, tick) !== 'succeeded'), () => this.#actions.run(entry, idOf(entry))),
+          note(sinceOf(job, entry))),
+        this.#actions?.noticeAt(idOf(entry)),
+        h('nav', troubledShardsOf(entry).map(shard => h('a', { href: link({ job: job.name, shard }) }, `Shard ${shard}`))),
         entry.outcome !== 'failed' && h('p', reasonFor(entry)),
         h('dl',
           tick && fact('scheduledAt()', tick),
           entry.startedAt && fact('Started', entry.startedAt),
+          progressInWords(entry) !== '' && fact('Progress', progressInWords(entry)),
           entry.foundAt && fact('Found abandoned', stamp(entry.foundAt)),
           entry.retryAt && fact('Retry set for', stamp(entry.retryAt)),
           entry.traceId && fact('Trace', entry.traceId)),
@@ -73,6 +83,6 @@ function limitsOf(job) {
   return [
     job.historyError,
     oldest && `${job.historyNext ? 'Later pages go back beyond' : 'Nothing is known of the time before'} ${stamp(oldest.startedAt ?? oldest.firstTick)}.`,
-    job.key !== undefined && 'Before its last few runs, a key keeps only what went wrong.',
+    job.key !== undefined && 'Before its last few runs, a key keeps only what went wrong, and the runs that made up for it.',
   ].filter(Boolean).join(' ');
 }

@@ -5,10 +5,11 @@ import { History } from './history.js';
 import { legend, plot, verdict } from './marks.js';
 import { scheduleOf } from './overview.js';
 import { Parts, PAGE } from './parts.js';
+import { progressOf } from './progress.js';
 import { link, offsetIn } from './route.js';
 import { scheduleInWords } from './schedule.js';
 import { relative, stamp } from './time.js';
-import { holdersOf, isRun, nextTickOf, outcomeOf, owedBy, plural, reasonFor, setbackOf, stateOf, thrown } from './words.js';
+import { holdersOf, isRun, keyCountsOf, nextTickOf, outcomeOf, owedBy, plural, reasonFor, setbackOf, stateOf, thrown, waitersOf } from './words.js';
 
 const HISTORY = 100;
 
@@ -30,13 +31,16 @@ export class JobScreen {
 
   async read({ offset, from, search, failing }) {
     const limit = this.#keyed ? PAGE : HISTORY + offsetIn(offset);
-    const job = await get('jobs', { ...this.#target, limit, from, search, failing });
+    const read = () => get('jobs', { ...this.#target, limit, from, search, failing }).catch(failure => {
+      if (failure.status !== 404 || !failure.body.unscheduled) throw failure;
+      return { now: failure.body.now, unscheduled: true, name: this.#target.job, key: this.#target.key, paused: false, runs: [] };
+    });
+    const job = await (this.#actions?.follow(read) ?? read());
     this.#keyed = Boolean(job.keys);
     // The exceptions of a sharded job are in its shards' histories.
     const shard = job.shards?.find(part => part.failing)?.shard;
     if (shard !== undefined) job.culprit = await get('jobs', { job: job.name, shard, limit: 5 });
-    await this.#actions?.follow(job);
-    return { history: [], ...job };
+    return { ...job, history: [...(job.shardsAtWork ? [job.openTick] : []), ...job.history ?? []] };
   }
 
   heading() {
@@ -50,9 +54,11 @@ export class JobScreen {
   }
 
   view(job, asked) {
+    if (job.unscheduled) return [this.#actions.view(job), verdict('calm', 'Not scheduled', 'The store has no record of this key.')];
     return [
       this.#actions?.view(job),
       summary(job),
+      h('div.steady.running', progressOf(job)),
       !job.keys && h('div.pair', facts(job), plot(job.history)),
       (job.keys || job.shards) && this.#parts.view(job, asked),
       !job.keys && this.#history.view(job, asked),
@@ -62,14 +68,14 @@ export class JobScreen {
 }
 
 function summary(job) {
-  const { tone, label, why } = stateOf(job);
+  const { tone, label: headline, why } = stateOf(job);
   const last = setbackOf(job.culprit ?? job);
-  const newest = job.history.find(isRun) ?? job.openTick;
-  const headline = label + (job.paused && label !== 'Paused' ? ', and paused' : '');
+  const newest = job.openTick ?? job.history.find(isRun);
   if (tone !== 'bad' || !last) {
-    const usual = job.keys ? 'No key is failing.'
-      : newest ? `The newest run started ${relative(newest.startedAt)}${job.shards ? '' : ` on ${newest.instance}`}.` : 'The store has no run of it.';
-    return verdict(tone, headline, why || usual);
+    const usual = newest ? `The newest run started ${relative(newest.startedAt)}${job.shards ? '' : ` on ${newest.instance}`}.` : 'The store has no run of it.';
+    return job.keys
+      ? verdict(tone, headline, why && h('span.reason', why), `Keys: ${keyCountsOf(job)}. Next tick: ${nextTickOf(job)}.`)
+      : verdict(tone, headline, why || usual);
   }
   const failing = job.shards?.filter(shard => shard.failing).length;
   return verdict(tone, headline,
@@ -86,7 +92,7 @@ function facts(job) {
     job.shard === undefined && [
       fact('Schedule', known(scheduleOf(job), job.schedule && scheduleInWords(job.schedule) !== job.schedule && note(job.schedule))),
       fact('Next tick', nextTickOf(job), job.nextTick && !job.paused && both(job.nextTick)),
-      fact('Holder', known(holdersOf(job) || 'Nobody', job.waiters > 0 && note(plural(job.waiters, 'waiter')))),
+      fact('Holder', known(holdersOf(job) || 'Nobody', job.waiters > 0 && note(waitersOf(job)))),
     ],
     fact('Last success', known(job.lastSuccess ? [relative(job.lastSuccess), both(job.lastSuccess)] : 'None known')),
     fact('Owed', known(owed.length ? owed.map(item => h('span.line', item)) : 'Nothing')));

@@ -16,15 +16,19 @@ export class Listing {
   /**
    * @param asked names the search and page that the items answer. A change of it is the reader's own doing
    * @param all where to find a row that has left the page of items
+   * @param pinned the id of a row that stays, as does one that is open
    * @param row draws an item, and is told if the item is gone and so out of date
    * @param previous what the button does, if there is such a page; `next` likewise
    */
-  view({ title, tools, asked, items, all = items, columns, row, empty, count, previous, next }) {
+  view({ title, tools, asked, items, all = items, pinned, columns, row, empty, count, previous, next }) {
     const ids = list => JSON.stringify(list.map(this.#idOf));
     const list = document.getElementById(this.#name);
     const fresh = new Map(all.map(item => [this.#idOf(item), item]));
     const held = list && this.#shown.length > 0 && asked === this.#asked && isInUse(list);
-    this.#shown = held ? this.#shown.map(item => fresh.get(this.#idOf(item)) ?? item) : items;
+    const staying = new Set([pinned, ...[...list?.querySelectorAll('li:has([open])') ?? []].map(item => item.dataset.id)]);
+    items.forEach(item => staying.delete(this.#idOf(item)));
+    const before = asked === this.#asked ? this.#shown.map(item => fresh.get(this.#idOf(item)) ?? item) : [];
+    this.#shown = held ? before : [...items, ...before.filter(item => staying.has(this.#idOf(item)))];
     this.#asked = asked;
     const shown = new Set(this.#shown.map(this.#idOf));
     const waiting = items.filter(item => !shown.has(this.#idOf(item))).length;
@@ -53,7 +57,7 @@ export const cell = (label, ...value) => h('span.cell', h('span.label', `${label
 
 export const searchBox = (label, value, change) => h('input', {
   type: 'search', 'aria-label': label, placeholder: label, value, autocapitalize: 'none', spellcheck: 'false',
-  oninput: event => change(event.target.value || undefined),
+  oninput: event => change(event.target.value.trim() || undefined),
 });
 
 export const checkbox = (label, checked, change) =>

@@ -1,4 +1,4 @@
-import { notice } from './actions.js';
+import { notice, unknown } from './actions.js';
 import { config, get, post } from './api.js';
 import { ask } from './dialog.js';
 import { button, h, note, refresh, repaint } from './dom.js';
@@ -6,17 +6,20 @@ import { Listing, cell, paging, searchBox } from './listing.js';
 import { verdict } from './marks.js';
 import { amend, link, offsetIn, route } from './route.js';
 import { clock, duration } from './time.js';
-import { plural } from './words.js';
+import { holdersOf, plural } from './words.js';
 
 const PAGE = 25;
 const KEEP_SCAN_MILLIS = 4000;
+
+const idOf = ({ lock, holder }) => JSON.stringify([lock.name, lock.key, holder.digest]);
 
 /** Who holds what. A row is one grant, so its button can never release a successor's. */
 export class LocksScreen {
   title = 'Locks';
   period = 5000;
-  #listing = new Listing('locks', ({ lock, holder }) => JSON.stringify([lock.name, lock.key, holder.digest]));
-  #notice = { text: 'A lock whose holder has died is freed when its time is up.' };
+  #listing = new Listing('locks', idOf);
+  /** The result of the last release, and the `place` of the row that asked for it. */
+  #notice;
   #sending = false;
   #scan;
 
@@ -40,33 +43,42 @@ export class LocksScreen {
     const waiters = locks.reduce((sum, lock) => sum + lock.waiters, 0);
     return [
       verdict('calm', `${truncated ? 'At least ' : ''}${plural(locks.length, 'lock')} held`,
-        truncated ? 'There may be more than are listed. Search for a lock’s exact name to find it.' : `${plural(waiters, 'waiter')} in all.`),
-      config.locks.writable && notice(this.#notice),
+        truncated ? 'There may be more than are listed. Search for a lock’s exact name to find it.' : `${plural(waiters, 'waiter')} in all. A lock whose holder has died is freed when its time is up.`),
       this.#listing.view({
         title: 'Locks',
         tools: searchBox('Search locks', route().search, search => amend({ search, offset: undefined })),
         asked: link(asked),
         items: grants.slice(offset, offset + PAGE),
         all,
+        pinned: this.#notice?.place,
         columns: ['Lock', 'Holder', 'Mode', 'Time left', 'Waiters'],
-        row: (grant, gone) => this.#row(grant, gone),
+        row: (grant, gone) => this.#row(grant, gone && (all.find(({ lock }) => nameOf(lock) === nameOf(grant.lock))?.lock ?? { waiters: 0 }), truncated),
         empty: search ? 'No held lock matches.' : 'No lock is listed.',
         ...paging(offset, PAGE, grants.length, offset => amend({ offset })),
       }),
     ];
   }
 
-  #row({ lock, holder }, gone) {
-    const name = [h('span.name', lock.name), lock.key !== undefined && h('span.why', `Key ${lock.key}`)];
-    const left = holder.millisLeft === undefined ? 'Never expires' : [duration(holder.millisLeft), note('unless renewed')];
+  /** @param since if the grant has ended, the lock as it is now */
+  #row({ lock, holder }, since, truncated) {
+    const { waiters, waitingInstances = [] } = since || lock;
+    const name = [h('span.name', lock.limitOf === undefined ? lock.name : `maxConcurrent of ${lock.limitOf}`), lock.key !== undefined && h('span.why', `Key ${lock.key}`)];
+    const left = holder.millisLeft === undefined ? 'Never expires' : [duration(holder.millisLeft), note(clock.live ? 'unless renewed' : 'when last read')];
     return h('div.row.steady',
       lock.job && config.jobs ? h('a.subject', { href: link({ job: lock.name, key: lock.key }) }, name) : h('span.subject', name),
-      cell('Holder', holder.instance),
-      cell('Mode', holder.mode === 'shared' ? 'Shared' : 'Exclusive', note(holder.from === undefined ? 'Whole lock' : `Range ${holder.from} to ${holder.to}`)),
-      cell('Time left', gone ? 'No longer listed' : clock.live ? left : 'Unknown'),
-      cell('Waiters', gone ? note('Unknown') : lock.waiters),
-      config.locks.writable && button('Force-release…', !gone && !this.#sending, () => this.#release(lock, holder),
-        { 'aria-label': `Force-release ${nameOf(lock)} from ${holder.instance}` }));
+      since ? [
+        cell('Holder', holdersOf(since) || note(truncated ? 'Unknown' : 'Nobody')),
+        cell('Mode', note('This grant is no longer listed')),
+        cell('Time left', note('None')),
+      ] : [
+        cell('Holder', holder.instance),
+        cell('Mode', holder.mode === 'shared' ? 'Shared' : 'Exclusive', note(partOf(holder))),
+        cell('Time left', left),
+      ],
+      cell('Waiters', waiters, waitingInstances.length > 0 && note(`on ${waitingInstances.join(', ')}`)),
+      config.locks.writable && lock.limitOf === undefined && button('Force-release…', !since && !this.#sending, () => this.#release(lock, holder),
+        { 'aria-label': `Force-release ${nameOf(lock)} from ${holder.instance}` }),
+      this.#notice?.place === idOf({ lock, holder }) && notice(this.#notice));
   }
 
   async #release(lock, holder) {
@@ -75,24 +87,31 @@ export class LocksScreen {
       consequences: [
         'If the holder is alive, it keeps working until its next renewal, up to a third of its ttl from now. Until then two holders can be at work at once.',
         lock.waiters > 0 && `The lock has ${plural(lock.waiters, 'waiter')}, and the first may get it at once.`,
-        lock.job && 'The job’s run is recorded as lost, and is not run again.',
+        lock.job && 'The job’s run is recorded as lost, and is not run again. Stop, on the job’s screen, ends it without two holders.',
         holder.millisLeft !== undefined && 'If the holder is dead, you need not do this: the lock expires by itself.',
       ],
       confirm: 'Force-release',
     });
     if (answer === undefined) return;
     this.#sending = true;
-    this.#notice = { tone: 'busy', text: 'Pending: asking to release…' };
+    const place = idOf({ lock, holder });
+    this.#notice = { place, tone: 'busy', text: 'Pending: asking to release…' };
     repaint();
-    this.#notice = await post('locks', { name: lock.name, key: lock.key, digest: holder.digest }).then(
+    this.#notice = { place, ...await post('locks', { name: lock.name, key: lock.key, digest: holder.digest }).then(
       () => ({ text: `Released ${nameOf(lock)}.` }),
-      ({ refused, message }) => refused
-        ? { tone: 'bad', text: `Not released. ${message}` }
-        : { tone: 'warn', text: 'Unknown: no answer came, and it may still be released. Trying again is safe.' });
+      ({ refused, message, status }) => refused
+        ? { tone: 'bad', text: `Not released. ${status === 409 ? `That hold of ${holder.instance} had ended already.` : message}` }
+        : unknown(message, 'It may still be released. Trying again is safe.')) };
     this.#sending = false;
     this.#scan = undefined;
     refresh();
   }
+}
+
+function partOf({ permit, shard, from, to }) {
+  if (permit !== undefined) return `Permit ${permit}`;
+  if (shard !== undefined) return `Shard ${shard}`;
+  return from === undefined ? 'Whole lock' : `Range ${from} to ${to}`;
 }
 
 const nameOf = lock => lock.key === undefined ? lock.name : `${lock.name}, key ${lock.key}`;

@@ -15,12 +15,17 @@ const PATIENCE_MILLIS = 3000;
 const main = document.querySelector('main');
 const byId = id => document.getElementById(id);
 
-let screen, data, asked, failure, timer;
+let screen, screenId, data, asked, failure, timer;
 let newestRead = 0;
+
+/** What the last few screens showed, for when the instance no longer answers. */
+const lastSeen = new Map();
+const MOST_KEPT = 20;
 
 function open() {
   const parameters = route();
   screen = 'job' in parameters ? new JobScreen(parameters) : 'locks' in parameters ? new LocksScreen() : new Overview();
+  screenId = JSON.stringify([parameters.job, parameters.key, parameters.shard, 'locks' in parameters]);
   data = failure = undefined;
   byId('to-jobs').setAttribute('aria-current', !(screen instanceof LocksScreen));
   byId('to-locks').setAttribute('aria-current', screen instanceof LocksScreen);
@@ -39,6 +44,13 @@ async function read() {
   if (result.fresh) {
     [data, asked] = [result.fresh, parameters];
     clock.set(data.now);
+    lastSeen.delete(screenId);
+    lastSeen.set(screenId, { data, asked, clock: { ...clock } });
+    if (lastSeen.size > MOST_KEPT) lastSeen.delete(lastSeen.keys().next().value);
+  } else if (!data && lastSeen.has(screenId)) {
+    const last = lastSeen.get(screenId);
+    ({ data, asked } = last);
+    Object.assign(clock, last.clock);
   }
   timer = setTimeout(() => document.hidden || read(), screen.period);
   paint();

@@ -2,11 +2,11 @@
 
 import { h, note } from './dom.js';
 import { clock, duration, stamp } from './time.js';
-import { isRun, millisOf, outcomeOf, plural } from './words.js';
+import { isRun, millisOf, outcomeOf, plural, wasStopped } from './words.js';
 
 const PLOTTED = 40;
 
-export const mark = (entry, attributes) => h('i.mark', { 'data-outcome': entry.handedOver ? 'missed' : entry.outcome, 'aria-hidden': true, ...attributes });
+export const mark = (entry, attributes) => h('i.mark', { 'data-outcome': entry.handedOver || wasStopped(entry) ? 'missed' : entry.outcome, 'aria-hidden': true, ...attributes });
 
 export const badge = ({ tone, label }) => h('span.badge', { 'data-tone': tone }, label);
 
@@ -16,7 +16,7 @@ export const verdict = (tone, headline, ...details) => h('section.verdict.steady
 
 export const legend = () => h('p.legend',
   ['succeeded', 'running', 'failed', 'lost', 'abandoned', 'missed'].map(outcome =>
-    h('span', mark({ outcome }), { lost: 'lost its lock', missed: 'skipped' }[outcome] ?? outcome)));
+    h('span', mark({ outcome }), { lost: 'lost its lock', missed: 'skipped or stopped' }[outcome] ?? outcome)));
 
 /** One mark for each entry and no time axis, so that it draws no time of which nothing is known. */
 export function strip(history = []) {

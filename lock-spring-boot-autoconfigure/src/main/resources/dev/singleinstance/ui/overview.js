@@ -2,10 +2,11 @@ import { get } from './api.js';
 import { h, note } from './dom.js';
 import { Listing, cell, paging, searchBox } from './listing.js';
 import { badge, legend, mark, strip, verdict } from './marks.js';
+import { progressOf } from './progress.js';
 import { amend, link, offsetIn, route } from './route.js';
 import { scheduleInWords } from './schedule.js';
 import { relative } from './time.js';
-import { holdersOf, lastEnded, nextTickOf, outcomeOf, plural, retryOf, stateOf } from './words.js';
+import { holdersOf, keyCountsOf, lastEnded, nextTickOf, outcomeOf, plural, retryOf, stateOf } from './words.js';
 
 const PAGE = 25;
 
@@ -51,11 +52,15 @@ function row(job, gone) {
   const known = value => job.error ? note('Unknown') : value;
   return h('div.row.steady',
     subject({ job: job.name }, job.name, state),
-    !gone && (keyed ? cell('Schedule', scheduleOf(job)) : [
+    !gone && (keyed ? [
+      cell('Schedule', scheduleOf(job)),
+      cell('Keys', keyCountsOf(job)),
+      cell('Next tick', nextTickOf(job)),
+    ] : [
       cell('Schedule', known([scheduleOf(job), job.shardCount && note(plural(job.shardCount, 'shard'))])),
       cell('Last run', known(lastRun(job))),
       cell('Next tick', nextTick(job)),
-      cell('Holder', known(holdersOf(job) || note('Nobody'))),
+      cell('Holder', known([holdersOf(job) || note('Nobody'), progressOf(job)])),
       cell('Recent runs', known(strip(job.history))),
     ]));
 }

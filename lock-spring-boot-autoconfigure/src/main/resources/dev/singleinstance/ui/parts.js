@@ -1,6 +1,7 @@
 import { h, note } from './dom.js';
 import { Listing, cell, checkbox, paging, searchBox } from './listing.js';
 import { lastRun, nextTick, scheduleOf, subject } from './overview.js';
+import { progress } from './progress.js';
 import { amend, link, offsetIn, route } from './route.js';
 import { durationOf, holdersOf, retryOf, stateOf } from './words.js';
 
@@ -33,7 +34,7 @@ export class Parts {
       columns: ['Key', 'Schedule', 'Last run', 'Next tick'],
       row: (key, gone) => h('div.row.steady',
         subject({ job: job.name, key: key.key }, key.key, gone ? { tone: 'calm', label: 'No longer listed' } : stateOf(key)),
-        !gone && !key.error && [cell('Schedule', scheduleOf(key)), cell('Last run', lastRun(key)), cell('Next tick', nextTick(key))]),
+        !gone && !key.error && [cell('Schedule', scheduleOf(key)), cell('Last run', progress(key.lastRun) || lastRun(key)), cell('Next tick', nextTick(key))]),
       empty: asked.search || asked.failing ? 'No key matches.' : 'No key is scheduled.',
       previous: asked.from !== undefined && (() => amend({ from: this.#earlier.pop() })),
       next: from !== undefined && (() => {
@@ -47,7 +48,7 @@ export class Parts {
 function shards(job, asked) {
   const offset = offsetIn(asked.shards);
   const all = [...job.shards].sort((a, b) => Boolean(b.failing || b.error) - Boolean(a.failing || a.error));
-  const holders = shard => job.holders?.filter(holder => holder.from === undefined || holder.from === shard.shard);
+  const holders = shard => job.holders?.filter(holder => holder.from === undefined || holder.shard === shard.shard);
   return {
     title: 'Shards',
     asked: offset,
@@ -57,9 +58,9 @@ function shards(job, asked) {
     row: shard => h('div.row.steady',
       subject({ job: job.name, shard: shard.shard }, `Shard ${shard.shard}`, stateOf(shard)),
       !shard.error && [
-        cell('Last run', lastRun(shard)),
+        cell('Last run', progress(shard.lastRun) || lastRun(shard)),
         cell('Ran on', shard.lastRun ? [shard.lastRun.instance, note(durationOf(shard.lastRun))] : note('None known')),
-        cell('Holder', holdersOf({ holders: holders(shard) }) || note('Nobody'), shard.nextRetry && note(retryOf({ ...shard, paused: job.paused }))),
+        cell('Holder', holdersOf({ holders: holders(shard) }) || note('Nobody'), shard.nextRetry && note(retryOf(shard))),
       ]),
     ...paging(offset, PAGE, all.length, shards => amend({ shards })),
   };

@@ -30,13 +30,23 @@ for (const type of ['pointerdown', 'pointermove', 'keydown', 'wheel']) {
   }, { capture: true, passive: true });
 }
 
-/** Whether the reader may be reading the list or aiming at it. A finger gives no warning, so it always may. */
-export const isInUse = list => byTouch
-  || performance.now() - lastInput < IDLE_MILLIS
-  || list.matches(':hover, :focus-within, :has([open])')
+/** Whether the reader may be aiming at the list. After a tap, `:hover` and the focus stay where the finger was. */
+export const isInUse = list => performance.now() - lastInput < IDLE_MILLIS
+  || (!byTouch && list.matches(':hover, :has(:focus-visible)'))
   || (!getSelection().isCollapsed && getSelection().containsNode(list, true));
 
 const blocks = () => [...document.querySelectorAll('.steady')];
+
+const shownNotices = new WeakMap();
+
+/** Brings the result of an action into view when it changes. One that is in view already moves nothing. */
+function showNotices() {
+  for (const notice of document.querySelectorAll('.notice')) {
+    const isNews = shownNotices.has(notice) ? shownNotices.get(notice) !== notice.textContent : notice.closest('li');
+    if (isNews && performance.now() - lastInput < 4 * IDLE_MILLIS && notice.dataset.result) notice.scrollIntoView({ block: 'nearest' });
+    shownNotices.set(notice, notice.textContent);
+  }
+}
 
 /** A `.steady` block never shrinks, and when one grows the page scrolls to keep the control in use where it was. */
 export function steadily(paint) {
@@ -48,6 +58,7 @@ export function steadily(paint) {
   paint();
   const shift = top() - before;
   if (shift) scrollBy(0, shift);
+  showNotices();
 }
 
 let width = innerWidth;

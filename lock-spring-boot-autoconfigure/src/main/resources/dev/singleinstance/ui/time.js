@@ -5,6 +5,8 @@ const TIME = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle:
 const THIS_YEAR = new Intl.DateTimeFormat('en-GB', { ...DATE, ...TIME });
 const OTHER_YEAR = new Intl.DateTimeFormat('en-GB', { year: 'numeric', ...DATE, ...TIME });
 
+const TIME_TO_START_MILLIS = 2000;
+
 export const ZONE = THIS_YEAR.resolvedOptions().timeZone;
 
 export const clock = {
@@ -42,8 +44,12 @@ export function relative(instant) {
   return ahead > 0 ? `in ${roughly(ahead)}` : `${roughly(-ahead)} ago`;
 }
 
-/** For something that should start at the instant. */
-export const due = instant => `${clock.live && Date.parse(instant) < clock.now() ? 'due ' : ''}${relative(instant)}`;
+/** For something that should start at the instant. It is late only if it had not started when the data was read. */
+export function due(instant) {
+  const at = Date.parse(instant);
+  if (!clock.live || at >= clock.now()) return relative(instant);
+  return at < clock.readAt - TIME_TO_START_MILLIS ? `due ${relative(instant)}` : 'now';
+}
 
 function roughly(millis) {
   const seconds = Math.round(millis / 1000);

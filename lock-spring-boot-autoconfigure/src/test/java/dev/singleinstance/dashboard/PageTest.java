@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -87,6 +88,8 @@ class PageTest {
         pauseAndRun();
         browser.awaitText(".verdict", "IllegalArgumentException: " + MARKUP);
         assertThat(second.job("tenant-report").at("/keys/0/paused").asBoolean()).isTrue();
+        browser.open(first.page("#search=tenant"));
+        browser.awaitText("#jobs", "Key " + MARKUP + ": IllegalArgumentException", "0 running, 1 failing", "Next tick");
         assertThat(browser.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)"))
                 .isNotEmpty()
                 .allSatisfy(url ->
@@ -97,6 +100,10 @@ class PageTest {
         browser.awaitText("h1", MARKUP);
         browser.click("button", "Pause");
         browser.click("button", "Run…");
+        browser.awaitText("dialog", "never retried");
+        if (browser.text("dialog").contains("Without a tick")) {
+            browser.click("dialog label", "Without a tick");
+        }
         browser.click("dialog button", "Run");
         browser.click("summary", "Failed");
         browser.awaitText("pre", MARKUP, "at dev.singleinstance.dashboard.Shop");
@@ -127,6 +134,163 @@ class PageTest {
     }
 
     @Test
+    void anyTickOfASkippedGroupCanBeRunAndOnlyThatOneCountsAsDone() throws Exception {
+        second.post(Map.of("job", "pulse", "action", "pause"));
+        await().during(Duration.ofSeconds(3))
+                .until(() -> second.job("pulse").path("paused").asBoolean());
+        second.post(Map.of("job", "pulse", "action", "resume"));
+        JsonNode group = await().until(
+                        () -> second.job("pulse")
+                                .path("history")
+                                .valueStream()
+                                .filter(entry ->
+                                        entry.path("cause").asString("").equals("paused"))
+                                .findFirst(),
+                        Optional::isPresent)
+                .orElseThrow();
+        second.post(Map.of("job", "pulse", "action", "pause"));
+
+        browser.open(second.page("#job=pulse&problems=true"));
+        browser.click("summary", "The job was paused");
+        browser.click("details[open] button", "Run one of these ticks");
+        browser.click("dialog label", group.path("firstTick").asString());
+        browser.click("dialog button", "Run");
+
+        browser.awaitText("details[open]", "1 of these " + group.path("count").asInt() + " ticks has succeeded since");
+        browser.click("button", "Run…");
+        browser.awaitText("dialog", "It has succeeded.", "Without a tick");
+        assertThat(browser.text("dialog button[aria-disabled]"))
+                .as("until a tick is chosen")
+                .startsWith("Run");
+    }
+
+    @Test
+    void aKeysTickStaysMadeGoodAndTheKeyCanBePausedAloneAndUnscheduled() throws Exception {
+        browser.resize(390, 600);
+        browser.open(second.page("#job=invoice&key=acme&problems=true"));
+        browser.click("summary", "No address");
+        browser.awaitText("details[open]", "It is not known whether it has succeeded since");
+        second.post(Map.of("job", "invoice", "action", "pause"));
+        browser.awaitText(".verdict", "until its job is resumed");
+        browser.click("button", "Run this tick again");
+        browser.click("dialog button", "Run");
+        browser.awaitText("details[open] .notice", "The run was started");
+        assertThat(browser.evaluate(
+                                "(box => box.top > 0 && box.bottom <= innerHeight)(document.querySelector('details[open] .notice').getBoundingClientRect())")
+                        .asBoolean())
+                .isTrue();
+        second.post(Map.of("job", "invoice", "action", "resume"));
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> !second.job("invoice", "acme")
+                        .path("runs")
+                        .findValuesAsString("cause")
+                        .contains("operator"));
+        browser.open(second.page("#job=invoice&key=acme&problems=true"));
+        browser.click("summary", "No address");
+        browser.awaitText("details[open]", "It has succeeded since");
+
+        second.post(Map.of("job", "invoice", "action", "pause"));
+        browser.awaitText(".verdict", "until its job is resumed");
+        browser.click("button", "Pause");
+        browser.awaitText(".verdict", "until it is resumed");
+        browser.click("button", "Unschedule");
+        browser.click("dialog button", "Unschedule");
+        browser.awaitText("main", "Unscheduled.", "Not scheduled");
+        assertThat(second.job("invoice").path("keys")).isEmpty();
+    }
+
+    @Test
+    void aRetryIsPromisedOnlyIfItWillComeAndAPauseShowsBesideAFailure() throws Exception {
+        browser.open(second.page("#job=overtaken"));
+        browser.awaitText(".facts", "No retry: the next tick comes first");
+
+        browser.open(second.page("#job=audit"));
+        browser.awaitText("#parts", "Retry in");
+        browser.click("button", "Pause");
+        browser.awaitText("#parts", "Failing, and paused", "Retry, once resumed");
+        browser.click("button", "Run…");
+        browser.awaitText(
+                "dialog label:has(:checked)",
+                "It did not succeed",
+                second.job("audit").at("/openTick/scheduledAt").asString());
+        browser.click("dialog button", "Cancel");
+        browser.awaitText(".notice", "Paused on every instance");
+
+        second.post(Map.of("job", "audit", "action", "resume"));
+        browser.awaitText("#parts", "Retry in");
+        assertThat(browser.text("main")).doesNotContain("Paused on every instance");
+        assertThat(browser.evaluate("import('./words.js').then(m => m.owedBy({overdueSince: '2020-01-01T00:00:00Z'}))"))
+                .isEmpty();
+    }
+
+    @Test
+    void aTickThatSucceededAfterTroubleLinksToItsShard() throws Exception {
+        browser.open(second.page("#job=recovered&problems=true"));
+        browser.click("summary", "Shard 1 needed more than one attempt");
+        assertThat(browser.text("#history")).doesNotContain("attempt 1");
+
+        browser.click("details[open] a", "Shard 1");
+        browser.awaitText("#history", "Only at first");
+    }
+
+    @Test
+    void shardsShowTheirProgressAndOneStopEndsThem() throws Exception {
+        browser.open(second.page("#locks&search=import"));
+        browser.awaitText("#locks", "Shard 0", "Shard 1");
+        browser.open(first.page("#job=import"));
+        browser.awaitText(".running", "3 of 20");
+        assertThat(browser.evaluate("document.querySelector('.running progress').position")
+                        .asDouble())
+                .isEqualTo(0.15);
+        audit("progress");
+
+        browser.click("button", "Stop…");
+        browser.awaitText("dialog", "with all its shards");
+        browser.click("dialog button", "Stop");
+
+        browser.awaitText(".verdict", "Stopped", "by an operator who is not logged in");
+        assertThat(second.job("import").path("holders")).isEmpty();
+    }
+
+    @Test
+    void aRefusalAndAFailureOfTheStoreSayWhatHappened() throws Exception {
+        second.run("export");
+        browser.open(first.page("#locks&search=export"));
+        browser.click("button", "Force-release");
+        second.post(Map.of("job", "export", "action", "stop"));
+        await().until(() -> second.job("export").path("holders").isEmpty());
+        browser.click("dialog button", "Force-release");
+        browser.awaitText("#locks li", "Not released. That hold of web-2 had ended already", "Nobody");
+
+        browser.open(second.page("#job=recovered"));
+        browser.awaitText(".verdict", "OK");
+        redis.freeze();
+        try {
+            browser.click("button", "Pause");
+            browser.awaitText(".notice", "Unknown: The lock store cannot be asked");
+        } finally {
+            redis.thaw();
+        }
+        await().ignoreExceptions()
+                .until(() -> first.job("mail").has("name") && second.job("mail").has("name"));
+    }
+
+    @Test
+    void aTapHoldsAListOnlyForAWhileAndAHealthyJobIsNeverLate() throws Exception {
+        browser.open(second.page("#job=heartbeat"));
+        browser.click("summary", "Succeeded");
+        browser.evaluate("dispatchEvent(new PointerEvent('pointerdown', {pointerType: 'touch'}))");
+        String top = "document.querySelector('#history li').dataset.id";
+        JsonNode tapped = browser.evaluate(top);
+
+        await().atMost(Duration.ofSeconds(30)).until(() -> {
+            assertThat(browser.text(".facts")).doesNotContain("due ");
+            return !browser.evaluate(top).equals(tapped);
+        });
+        assertThat(browser.text("details[open]")).contains("scheduledAt()");
+    }
+
+    @Test
     void secondClickDoesNotReachWhatTheFirstPutUnderThePointer() throws Exception {
         browser.open(first.page("#job=mail"));
         browser.awaitText(".actions", "Pause");
@@ -153,7 +317,7 @@ class PageTest {
 
         browser.pressEnter();
         browser.click("dialog button", "Run while paused");
-        browser.awaitText(".notice", "The run has started");
+        browser.awaitText(".notice", "The run was started");
         assertThat(second.job("billing").path("history"))
                 .hasSize(2)
                 .allSatisfy(
@@ -223,7 +387,7 @@ class PageTest {
         browser.click("button", "Update list");
         assertThat(browser.evaluate(order).asString()).containsSubsequence("zip-archive", "heartbeat");
         browser.click("input", "");
-        browser.type("ZIP");
+        browser.type(" ZIP ");
         await().until(() -> browser.evaluate(order).asString().equals("zip-archive"));
     }
 
@@ -248,14 +412,15 @@ class PageTest {
     @Test
     void forceReleaseAsksFirstAndIsHiddenWhereItWouldBeRefused() throws Exception {
         browser.open(second.page("#locks"));
-        browser.awaitText("#locks", MARKUP, "web-1", "Shared", "Range 100 to " + (Long.MAX_VALUE - 1));
+        browser.awaitText("#locks", MARKUP, "web-1", "Shared", "Range 100 to " + (Long.MAX_VALUE - 1), "on web-1");
         assertThat(browser.text("main")).contains("1 waiter").doesNotContain("Force-release");
 
         browser.open(first.page("#locks&search=ledger"));
         browser.click("button", "Force-release");
         browser.awaitText("dialog", "ledger away from web-1", "two holders");
         browser.click("dialog button", "Force-release");
-        browser.awaitText("main", "Released ledger", "No longer listed");
+        browser.awaitText("#locks li", "Released ledger", "Nobody");
+        assertThat(browser.text("#locks li")).doesNotContain("web-1");
     }
 
     @ParameterizedTest
@@ -309,13 +474,16 @@ class PageTest {
         browser.awaitText(".verdict", "Cut off", "web-2 was alive");
 
         second.run("export");
-        browser.open(second.page("#job=heartbeat"));
+        browser.open(second.page(""));
+        browser.click("#jobs a", "heartbeat");
         browser.awaitText(".history", "Succeeded");
         assertThat(browser.text(".limits")).contains("before");
         second.process().kill();
         browser.awaitText("#connection", "Not live", "does not answer");
         assertThat(browser.text("main")).contains("Last known").doesNotContain(" ago", "just now", "in 1 s");
         audit("stale");
+        browser.click("a", "All jobs");
+        browser.awaitText("main", "Last known", "zip-archive");
 
         browser.open(first.page("#job=export"));
         browser.awaitText("#history", "Abandoned", "Unknown", "Cut off");

@@ -15,6 +15,7 @@ import java.time.ZoneId;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -30,10 +31,10 @@ import org.springframework.security.core.userdetails.UserDetailsService;
 import org.springframework.security.provisioning.InMemoryUserDetailsManager;
 import org.springframework.security.web.SecurityFilterChain;
 
-/** The application behind the page. Only the heartbeat and the statements run by themselves: the tests start the other jobs. */
+/** The application behind the page. The tests start the jobs that have no schedule, and the daily one. */
 @EnableAutoConfiguration(exclude = DataSourceAutoConfiguration.class)
 @EnableScheduling
-@Import({Shop.Work.class, Shop.Csrf.class})
+@Import({Shop.Work.class, Shop.Troubles.class, Shop.Csrf.class})
 class Shop {
 
     static final String READY = "The shop is open";
@@ -51,6 +52,7 @@ class Shop {
             for (int i = 10; i < 40; i++) {
                 scheduler.schedule("tenant-report", "tenant-" + i, yearly);
             }
+            scheduler.schedule("invoice", "acme", JobSchedule.every(Duration.ofMillis(400)));
             LockManager locks = context.getBean(LockManager.class);
             LockRequest stock = LockRequest.exclusive("stock/" + MARKUP);
             Stream.of(LockRequest.shared("ledger").withRange(100, Long.MAX_VALUE - 1), stock)
@@ -103,6 +105,10 @@ class Shop {
             Thread.sleep(600_000);
         }
 
+        @Scheduled(cron = "* * * * * *", zone = "UTC")
+        @SingleInstance(name = "pulse")
+        public void pulse() {}
+
         @SingleInstance(name = "mail")
         public void mail() {}
 
@@ -112,6 +118,52 @@ class Shop {
         @SingleInstance(name = "zip-archive")
         public void archive() {
             throw new IllegalStateException("The disk is full. ".repeat(30));
+        }
+    }
+
+    /** Those with a rate of 30 days have one tick, which fires at start-up. */
+    static class Troubles {
+        @Autowired
+        private LockContext context;
+
+        @Autowired
+        private LockManager locks;
+
+        @Scheduled(cron = "*/2 * * * * *", zone = "UTC")
+        @SingleInstance(name = "overtaken", retries = 3, retryDelay = "20s")
+        public void overtaken() {
+            throw new IllegalStateException("Not today");
+        }
+
+        @Scheduled(fixedRateString = "30d")
+        @SingleInstance(name = "recovered", shards = 3, retries = 1, retryDelay = "100ms")
+        public void recovered() {
+            if (context.shard() == 1 && context.attempt() == 1) {
+                throw new IllegalStateException("Only at first");
+            }
+        }
+
+        @Scheduled(fixedRateString = "30d")
+        @SingleInstance(name = "audit", shards = 2, retries = 1, retryDelay = "1h")
+        public void audit() {
+            if (context.shard() == 0) {
+                throw new IllegalStateException("The auditor is away");
+            }
+        }
+
+        @Scheduled(fixedRateString = "30d")
+        @SingleInstance(name = "import", shards = 2)
+        public void importFiles() throws InterruptedException {
+            context.progress(context.shard() + 1, 10);
+            Thread.sleep(600_000);
+        }
+
+        /** Only its first run in the fleet fails, which keeps the lock. */
+        @SingleInstance(name = "invoice")
+        public void invoice(@JobKey String customer) {
+            if (locks.tryAcquire(LockRequest.exclusive("first-invoice")).isPresent()) {
+                throw new IllegalStateException("No address");
+            }
         }
     }
 

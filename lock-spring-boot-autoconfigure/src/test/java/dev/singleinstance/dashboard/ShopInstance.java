@@ -68,6 +68,10 @@ record ShopInstance(ChildProcess process, int port) {
         return send(request("?limit=100&job=" + URLEncoder.encode(name, UTF_8)));
     }
 
+    JsonNode job(String name, String key) throws Exception {
+        return send(request("?job=" + name + "&key=" + key));
+    }
+
     void run(String job) throws Exception {
         post(Map.of("job", job, "action", "run"));
     }
