@@ -39,7 +39,7 @@ public final class RepairRules {
                 && record.lastScheduled()
                         .filter(shown -> shown.trigger().equals(run.trigger())
                                 && tick.equals(shown.tick())
-                                && !shown.startedAfter(run))
+                                && !follows(shown, run))
                         .filter(shown -> shown.isRunning()
                                 ? shown.isSameAs(run) && !shown.evicted()
                                 : (shown.wasCutOff() || shown.retryAt() != null)
@@ -57,16 +57,23 @@ public final class RepairRules {
         Instant end = run.end();
         if (end == null || run.endedAs(Outcome.SUCCEEDED) || end.plusSeconds(5).isAfter(now)) {
             List<RecordedRun> known = new ArrayList<>(next.runs);
-            known.removeIf(other -> other.id().equals(run.id()) || (other.isRunning() && !other.startedAfter(run)));
+            known.removeIf(other -> other.id().equals(run.id()) || (other.isRunning() && !follows(other, run)));
             known.add(
-                    (int) known.stream()
-                            .takeWhile(other -> other.startedAfter(run))
-                            .count(),
-                    run);
+                    (int) known.stream().takeWhile(other -> follows(other, run)).count(), run);
             next.runs = known.subList(0, Math.min(known.size(), JobRecord.RUNS_KEPT));
             next.lastSuccess = run.endedAs(Outcome.SUCCEEDED) ? end : next.lastSuccess;
             next.lastEnd = end == null ? next.lastEnd : later(end, next.lastEnd);
         }
+    }
+
+    /** Not by their starts, if that can be helped, since those may be from clocks that differ. */
+    private static boolean follows(RecordedRun other, RecordedRun run) {
+        if (!other.trigger().equals(run.trigger()) || other.tick() == null) {
+            return other.startedAfter(run);
+        }
+        return other.tick().equals(run.tick())
+                ? other.attempt() > run.attempt()
+                : isAfter(other.tick(), run.tick()) || (other.isRunning() && other.startedAfter(run));
     }
 
     private static boolean isCron(RecordedRun run) {
