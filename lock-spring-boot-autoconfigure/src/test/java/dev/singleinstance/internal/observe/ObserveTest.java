@@ -90,8 +90,8 @@ public class ObserveTest {
         try (TestApp app = new TestApp().start(Observing.class, Called.class, Listener.class)) {
             Called job = app.bean(Called.class);
             assertThat(app.bean(MeterRegistry.class).get("lock.job.runs").counters())
-                    .as("each outcome, and hand-overs")
-                    .hasSize(Outcome.values().length + 1);
+                    .as("each outcome, hand-overs and stops")
+                    .hasSize(Outcome.values().length + 2);
 
             assertThat(job.run(() -> job.run(() -> "nested") + " "
                             + app.bean(ObservationRegistry.class)

@@ -36,8 +36,10 @@ record Etcd(OperationCalls calls) {
     }
 
     /** The keys in a folder, whose name ends in a slash. */
-    static RangeRequest.Builder under(String folder) {
-        return key(folder).setRangeEnd(ByteString.copyFromUtf8(folder.substring(0, folder.length() - 1) + "0"));
+    static RangeRequest.Builder under(String prefix) {
+        int last = prefix.length() - 1;
+        return key(prefix)
+                .setRangeEnd(ByteString.copyFromUtf8(prefix.substring(0, last) + (char) (prefix.charAt(last) + 1)));
     }
 
     /** Revision 0 stands for a key that does not exist. */
