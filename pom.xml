@@ -19,6 +19,7 @@
     <module>lock-spring-boot-starter</module>
     <module>lock-spring-boot-starter-jdbc</module>
     <module>lock-spring-boot-starter-mongodb</module>
+    <module>lock-spring-boot-starter-test</module>
     <module>sample-app</module>
   </modules>
 

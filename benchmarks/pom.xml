@@ -19,6 +19,12 @@
   <dependencies>
     <dependency>
       <groupId>dev.singleinstance</groupId>
+      <artifactId>lock-spring-boot-starter-test</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.singleinstance</groupId>
       <artifactId>lock-spring-boot-starter</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

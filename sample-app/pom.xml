@@ -42,8 +42,14 @@
     </dependency>
 
     <dependency>
+      <groupId>dev.singleinstance</groupId>
+      <artifactId>lock-spring-boot-starter-test</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-test</artifactId>
+      <artifactId>spring-boot-starter-jdbc-test</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -7,7 +7,7 @@
   <groupId>com.example</groupId>
   <artifactId>outside-jpa-tests</artifactId>
   <version>1</version>
-  <description>The library's tests of open-in-view, with its jar on Boot 3.5 and Hibernate 6</description>
+  <description>The library's tests of open-in-view and of JobTester, with its jars on Boot 3.5 and Hibernate 6</description>
 
   <properties>
     <!-- Not spring-boot.version, which on the command line would also rewrite the starter's own pom. -->
@@ -31,8 +31,12 @@
   <dependencies>
     <dependency>
       <groupId>dev.singleinstance</groupId>
-      <artifactId>lock-spring-boot-autoconfigure</artifactId>
+      <artifactId>lock-spring-boot-starter-test</artifactId>
       <version>0.1.0-SNAPSHOT</version>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-core</artifactId>
     </dependency>
     <dependency>
       <groupId>com.h2database</groupId>
@@ -55,7 +59,6 @@
 
   <build>
     <directory>target/boot-${boot.version}</directory>
-    <testSourceDirectory>../../lock-spring-boot-autoconfigure/src/test/java/dev/singleinstance/internal/jpa</testSourceDirectory>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -76,8 +79,21 @@
           <parameters>true</parameters>
           <testExcludes>
             <testExclude>*OnServersTest.java</testExclude>
+            <testExclude>**/DataJpaSliceTest.java</testExclude>
           </testExcludes>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/../../lock-spring-boot-autoconfigure/src/test/java/dev/singleinstance/internal/jpa</root>
+                <root>${project.basedir}/../../lock-spring-boot-starter-test/src/test/java</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

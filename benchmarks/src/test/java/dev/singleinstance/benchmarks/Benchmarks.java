@@ -37,6 +37,7 @@ public final class Benchmarks {
                 case "behaviour" -> Behaviour.run(server);
                 case "stores" -> Stores.run(server);
                 case "etcd" -> EtcdScale.run();
+                case "tester" -> TestedYear.run();
                 case "steps" -> Steps.run();
                 case "startup" -> Startup.run(server);
                 case "due" -> DueAtOnce.onRedis(server);

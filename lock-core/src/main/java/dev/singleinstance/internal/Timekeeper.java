@@ -2,6 +2,7 @@ package dev.singleinstance.internal;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.Executor;
 
 /** Both clocks and our threads, behind one seam, so that timing rules can be tested on a manual clock. */
 public interface Timekeeper {
@@ -25,5 +26,23 @@ public interface Timekeeper {
     /** Writes to the log in the background, since that is I/O: in order, and on one thread however many lines come at once. */
     default void log(Runnable line) {
         offload(line);
+    }
+
+    /**
+     * Whether a test moves this clock. Then no other instance shares the store and no time passes by itself, so there is
+     * nothing to poll for and nothing to wait for.
+     */
+    default boolean isManual() {
+        return false;
+    }
+
+    /** The clock of leases and of calls to the store. It runs also while a test holds this one still. */
+    default Timekeeper real() {
+        return this;
+    }
+
+    /** Where to do the work that leads to a scheduled run. A test's clock keeps it until the test lets time pass. */
+    default Executor forScheduledWork(Executor usual) {
+        return usual;
     }
 }

@@ -13,7 +13,7 @@ import org.springframework.context.annotation.Import;
 /**
  * Adds the starter to a test, such as a {@code @DataJpaTest} or a {@code @WebMvcTest}. Guarded methods take real locks,
  * and {@code LockManager} and {@code LockContext} can be injected. Locks are kept in memory, whatever {@code lock.store}
- * says, so the test needs no server.
+ * says, so the test needs no server. Each test method has steps of its own.
  */
 @Documented
 @Inherited

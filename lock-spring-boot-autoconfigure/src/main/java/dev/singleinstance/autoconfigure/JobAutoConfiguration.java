@@ -99,6 +99,7 @@ public final class JobAutoConfiguration {
                         !Binder.get(context.getEnvironment())
                                 .bind("lock.key-prefix", String.class)
                                 .isBound(),
+                        time.isManual(),
                         StoredSchedules::parse));
         jobs.registry().addListener(new EventRelay(context, time));
         return jobs;

@@ -50,13 +50,16 @@ public final class LockAutoConfiguration {
 
     @Bean
     StoreCalls lockStoreCalls(LockStore store, Timekeeper time, LockProperties properties) {
-        return new StoreCalls(store, time, properties.timeout());
+        return new StoreCalls(store, time.real(), properties.timeout());
     }
 
     @Bean
     LeaseManager lockLeaseManager(StoreCalls calls, Timekeeper time, LockProperties properties) {
         return new LeaseManager(
-                calls, time, LockProperties.setting("ttl", properties.ttl()).ttl(), properties.instance());
+                calls,
+                time.real(),
+                LockProperties.setting("ttl", properties.ttl()).ttl(),
+                properties.instance());
     }
 
     @Bean

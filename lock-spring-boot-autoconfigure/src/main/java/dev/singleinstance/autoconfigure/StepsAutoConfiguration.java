@@ -7,8 +7,10 @@ import dev.singleinstance.internal.SetupException;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.run.JobEngine;
 import dev.singleinstance.internal.steps.JdbcSteps;
+import dev.singleinstance.internal.steps.MarkerScope;
 import java.lang.reflect.Method;
 import java.util.Objects;
+import java.util.Optional;
 import javax.sql.DataSource;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -63,6 +65,7 @@ public final class StepsAutoConfiguration {
                     dataSource,
                     properties.jdbc().tables(),
                     properties.prefix(),
+                    Optional.ofNullable(beans.getBeanProvider(MarkerScope.class).getIfAvailable()),
                     properties.steps().retentionTime(),
                     time);
         }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.source.util.JavacTask;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -75,6 +76,9 @@ class DocumentedExamplesTest {
         List<String> problems = new ArrayList<>();
         for (ManualPage page : ManualPage.all()) {
             for (ManualPage.Block block : page.blocks("java")) {
+                if (block.source().isPresent()) {
+                    continue;
+                }
                 inItsShape(page, block, "example" + sources.size())
                         .ifPresentOrElse(
                                 sources::add,
@@ -89,6 +93,25 @@ class DocumentedExamplesTest {
         errors(found).map(DocumentedExamplesTest::describe).forEach(problems::add);
 
         assertThat(problems).isEmpty();
+    }
+
+    /** Those are compiled and run where they come from. Lines may be wrapped differently, and "// ..." stands for a gap. */
+    @Test
+    void everyExcerptIsInItsFile() throws IOException {
+        int checked = 0;
+        for (ManualPage page : ManualPage.all()) {
+            for (ManualPage.Block block : page.blocks()) {
+                if (block.source().isPresent()) {
+                    assertThat(Files.readString(block.source().get()).replaceAll("\\s", ""))
+                            .as(page.at(block.firstLine()))
+                            .containsSubsequence(Stream.of(block.text().split("// \\.\\.\\.", -1))
+                                    .map(part -> part.replaceAll("\\s", ""))
+                                    .toList());
+                    checked++;
+                }
+            }
+        }
+        assertThat(checked).isPositive();
     }
 
     /** Each block gets a package of its own, so that two can declare the same class. */

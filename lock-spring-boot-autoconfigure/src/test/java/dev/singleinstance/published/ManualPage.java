@@ -5,24 +5,35 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The README, or a page under {@code docs}.
+ * A page at the root, such as the README, or under {@code docs}.
  *
  * @param prose the page's lines, with those of its fenced blocks left empty
  */
 record ManualPage(Path path, List<String> prose, List<Block> blocks) {
 
-    /** A fenced block. Its first line is the one after the fence, counted from 1. */
-    record Block(String language, int firstLine, String text) {}
+    /** A fenced block. Its first line is the one after the fence, counted from 1.
+     *
+     * @param source the file that it is an excerpt of, which a comment before the fence names: {@code <!-- from path -->}
+     */
+    record Block(String language, int firstLine, String text, Optional<Path> source) {}
 
+    private static final Pattern FROM = Pattern.compile("<!-- from (\\S+) -->");
     private static final Path ROOT = Path.of("..");
 
     static List<ManualPage> all() throws IOException {
-        List<ManualPage> pages = new ArrayList<>(List.of(read(ROOT.resolve("README.md"))));
-        try (Stream<Path> files = Files.list(ROOT.resolve("docs"))) {
-            for (Path file : files.filter(ManualPage::isPage).sorted().toList()) {
+        List<ManualPage> pages = new ArrayList<>();
+        try (Stream<Path> atRoot = Files.list(ROOT);
+                Stream<Path> inDocs = Files.walk(ROOT.resolve("docs"))) {
+            for (Path file : Stream.concat(atRoot, inDocs)
+                    .filter(ManualPage::isPage)
+                    .sorted()
+                    .toList()) {
                 pages.add(read(file));
             }
         }
@@ -45,7 +56,13 @@ record ManualPage(Path path, List<String> prose, List<Block> blocks) {
                 opened = i;
             } else if (fence) {
                 String text = String.join("\n", lines.subList(opened + 1, i)) + "\n";
-                blocks.add(new Block(lines.get(opened).strip().substring(3), opened + 2, text));
+                blocks.add(new Block(
+                        lines.get(opened).strip().substring(3),
+                        opened + 2,
+                        text,
+                        Optional.of(FROM.matcher(opened == 0 ? "" : lines.get(opened - 1)))
+                                .filter(Matcher::matches)
+                                .map(from -> ROOT.resolve(from.group(1)))));
                 opened = -1;
             }
         }

@@ -1,55 +1,51 @@
 package com.example.billing;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import dev.singleinstance.JobHandle;
-import dev.singleinstance.JobRunEvent.Outcome;
-import dev.singleinstance.JobScheduler;
+import dev.singleinstance.test.AutoConfigureJobTester;
+import dev.singleinstance.test.JobTester;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.jdbc.test.autoconfigure.JdbcTest;
+import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
-@ExtendWith(TwoInstances.Shared.class)
+@JdbcTest
+@Import(Statements.class)
+@AutoConfigureJobTester(start = "2030-03-20T00:00:00Z")
 class StatementsTest {
 
-    private static final ZoneId PARIS = ZoneId.of("Europe/Paris");
+    @Autowired
+    JobTester jobs;
+
+    @Autowired
+    Statements statements;
+
+    @Autowired
+    JdbcClient jdbc;
 
     @Test
-    void eachTenantGetsItsOwnTicksOnceUntilItCancels(TwoInstances app) throws Exception {
+    void eachTenantGetsItsOwnTicksAcrossAClockChangeUntilItCancels() {
         String tenant = "Müller & Söhne/EU";
-        app.first().bean(Statements.class).subscribe(tenant, "* * * * * *", PARIS);
-        app.second().bean(Statements.class).subscribe(tenant, "* * * * * *", PARIS);
-        app.second().bean(Statements.class).subscribe("leap", "0 0 6 29 2 *", PARIS);
+        statements.subscribe(tenant, "0 6 * * MON", ZoneId.of("Europe/Paris"));
+        statements.subscribe("leap", "0 6 29 2 *", ZoneId.of("Europe/Paris"));
 
-        Instant first = await().until(() -> issued(app, tenant), found -> found.size() >= 2)
-                .get(0);
-        assertThat(app.first()
-                        .post("singleinstance/statements", Map.of("action", "pause", "key", tenant))
-                        .body()
-                        .path("key")
-                        .asString())
-                .isEqualTo(tenant);
-        JobHandle handle = app.first().bean(JobScheduler.class).job("statements", tenant);
-        await().until(() -> handle.runTick(first).join().outcome() == Outcome.SUCCEEDED);
-        app.second().bean(Statements.class).cancel(tenant);
+        jobs.advance(Duration.ofDays(14));
+        statements.cancel(tenant);
+        jobs.advance(Duration.ofDays(14));
 
-        assertThat(issued(app, tenant)).doesNotHaveDuplicates();
-        assertThat(issued(app, "leap")).isEmpty();
-        assertThat(app.first().job("statements").path("keys"))
-                .extracting(key -> key.path("key").asString())
-                .containsExactly("leap");
+        assertThat(issued(tenant))
+                .containsExactly(Instant.parse("2030-03-25T05:00:00Z"), Instant.parse("2030-04-01T04:00:00Z"));
+        assertThat(issued("leap")).isEmpty();
     }
 
-    private static List<Instant> issued(TwoInstances app, String tenant) {
-        return app.first()
-                .bean(JdbcClient.class)
-                .sql("select due from statement where tenant = ? order by due")
+    private List<Instant> issued(String tenant) {
+        return jdbc.sql("select due from statement where tenant = ? order by due")
                 .param(tenant)
                 .query((row, number) -> row.getObject(1, OffsetDateTime.class).toInstant())
                 .list();

@@ -206,6 +206,12 @@ public final class HeldLease implements Lease {
         }
     }
 
+    /** Like {@link #stop}, but tells nobody. */
+    public synchronized void stopSilently() {
+        actions = List.of();
+        stop();
+    }
+
     Claim claim() {
         return claim;
     }

@@ -99,6 +99,11 @@ public final class CallContext implements LockContext {
         return firing;
     }
 
+    /** Throws if it is a job that a test has crashed. */
+    public void ensureAlive() {
+        job.ifPresent(own -> own.run().ensureAlive());
+    }
+
     /** Empty for a {@code @WithLock} call. */
     Optional<JobCall> job() {
         return job;

@@ -81,6 +81,7 @@ public final class GuardedCall {
                 if (granted) {
                     OpenSessions.catchUp();
                 }
+                context.ensureAlive();
                 return call.proceed();
             }
         } finally {

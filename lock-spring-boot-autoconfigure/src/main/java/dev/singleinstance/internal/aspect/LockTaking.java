@@ -46,7 +46,7 @@ final class LockTaking {
         this.caller = caller;
         this.firing = caller.firing();
         this.needs = needs;
-        this.start = time.nanoTime();
+        this.start = time.real().nanoTime();
         try {
             for (Need need : needs) {
                 caller.reenter(locks, need.request()).ifPresent(hold -> {
@@ -154,7 +154,7 @@ final class LockTaking {
     private Duration waitLeft(Need need) {
         Duration left = held.size() == reentered.size()
                 ? need.maxWait()
-                : need.maxWait().minusNanos(time.nanoTime() - start);
+                : need.maxWait().minusNanos(time.real().nanoTime() - start);
         return left.isNegative() ? Duration.ZERO : left;
     }
 

@@ -7,6 +7,7 @@ import dev.singleinstance.JobRunEvent;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.run.Firing;
+import dev.singleinstance.internal.job.run.StagedCrash;
 import dev.singleinstance.internal.scheduling.FiringCarrier;
 import dev.singleinstance.internal.scheduling.ReactiveFiring;
 import dev.singleinstance.internal.scheduling.ReactiveMethods;
@@ -117,7 +118,7 @@ public final class BackgroundCall {
 
     private void failed(Firing firing, Throwable failure) {
         // If it was skipped, the operator has the reason as an answer.
-        if (firing.verdict().getNow(Optional.empty()).isEmpty()) {
+        if (firing.verdict().getNow(Optional.empty()).isEmpty() && !(failure instanceof StagedCrash.InstanceDied)) {
             String hint = failure instanceof NoSuchElementException
                             && firing.isByOperator()
                             && firing.tick().isEmpty()

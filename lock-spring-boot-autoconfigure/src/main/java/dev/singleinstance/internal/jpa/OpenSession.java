@@ -96,4 +96,8 @@ record OpenSession(SessionImplementor session) {
         }
         reads.run();
     }
+
+    void clear() {
+        session.clear();
+    }
 }

@@ -20,6 +20,13 @@ public final class OpenSessions {
         }
     }
 
+    /** Detaches all entities, as a rollback does. */
+    public static void clear() {
+        if (HAS_HIBERNATE) {
+            OpenSession.onThisThread().forEach(OpenSession::clear);
+        }
+    }
+
     /** Whether there are sessions in a transaction, and a commit would flush none of them. */
     public static boolean flushOnlyByHand() {
         if (!HAS_HIBERNATE) {

@@ -29,6 +29,9 @@ final class RateWindows implements TickSource {
 
     @Override
     public synchronized Instant take() {
+        if (time.isManual()) {
+            return Instants.windowOf(time.now(), period);
+        }
         Duration elapsed = Duration.ofNanos(time.nanoTime() - firstFiringNanos);
         // The scheduler counts on the monotonic clock. Follow the wall clock when it has been set, but not its jitter.
         Instant byWallClock = time.now().minus(elapsed);

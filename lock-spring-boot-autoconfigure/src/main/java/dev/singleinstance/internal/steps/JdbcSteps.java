@@ -10,6 +10,7 @@ import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.aspect.JobCall;
 import dev.singleinstance.internal.job.run.Run;
 import dev.singleinstance.internal.sql.Tables;
+import dev.singleinstance.internal.transaction.TestsTransaction;
 import java.time.Duration;
 import java.util.Optional;
 import javax.sql.DataSource;
@@ -30,6 +31,7 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
     private final StepTransactions transactions;
     private final Schema schema;
     private final String prefix;
+    private final Optional<MarkerScope> test;
     private final Duration retention;
     private final Timekeeper time;
 
@@ -43,12 +45,14 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
             DataSource dataSource,
             Tables tables,
             String prefix,
+            Optional<MarkerScope> test,
             Duration retention,
             Timekeeper time) {
         this.transactions = new StepTransactions(
                 manager, target, dataSource, tables, new Sweeper(StepTick.margin(retention), time));
         this.schema = new Schema(transactions, tables.mode());
         this.prefix = prefix;
+        this.test = test;
         this.retention = retention;
         this.time = time;
         transactions.listen();
@@ -63,14 +67,21 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
                         + "@SingleInstance method, and not in a reactive or suspend one. "
                         + "A call from within the same bean bypasses the proxy, and is no run of the job."));
         Run run = call.run();
+        run.ensureAlive();
         if (run.job().settings().interruptOnLoss()) {
             // JDBC ignores the interrupt, so a loop of steps would otherwise run to its end without the lock.
             run.lease().ensureHeld();
         }
-        StepTick tick = call.attachment(this, StepTick.class, () -> new StepTick(run, prefix, retention, time.now()));
+        StepTick tick = call.attachment(
+                this,
+                StepTick.class,
+                () -> new StepTick(run, test.map(MarkerScope::name).orElse(prefix), retention, time.now()));
         tick.checkAge(time.now());
         Futures.await(run.markSafeToRepeat());
-        return perform(run, tick, step, work);
+        boolean done =
+                TestsTransaction.isCurrent() ? performInTest(run, tick, step, work) : perform(run, tick, step, work);
+        run.ensureAlive();
+        return done;
     }
 
     @Override
@@ -100,6 +111,7 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
                     checkCanCommit(transaction, step);
                     pending.get().finish(transaction);
                     transactions.add(pending.get(), run, transaction);
+                    noteInTest(pending.get());
                 }
             } catch (Throwable failure) {
                 transactions.rollBack(transaction, failure);
@@ -122,6 +134,36 @@ public final class JdbcSteps implements JobSteps, AutoCloseable {
             transactions.commit(transaction);
             return pending.isPresent();
         }
+    }
+
+    private boolean performInTest(Run run, StepTick tick, String step, Runnable work) {
+        TransactionStatus ofTest = transactions.joinOrBegin();
+        StepDatabase database = transactions.database();
+        if (transactions.isFirstStep()) {
+            schema.prepare(database);
+        }
+        boolean done = StepSavepoint.around(ofTest, database, () -> {
+            Optional<PendingMarker> pending;
+            try {
+                pending = PendingMarker.take(database, tick, step, true, time.now());
+            } catch (Schema.MissingTable missing) {
+                throw schema.explain(missing);
+            }
+            pending.ifPresent(marker -> {
+                work.run();
+                marker.finish(ofTest);
+                noteInTest(marker);
+            });
+            return pending.isPresent();
+        });
+        if (done) {
+            run.stepCommitted();
+        }
+        return done;
+    }
+
+    private void noteInTest(PendingMarker marker) {
+        test.ifPresent(scope -> scope.add(marker));
     }
 
     private static void checkCanCommit(TransactionStatus transaction, String step) {

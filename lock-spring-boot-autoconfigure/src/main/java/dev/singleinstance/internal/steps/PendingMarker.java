@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionStatus;
@@ -89,6 +90,15 @@ record PendingMarker(
             table.database().jdbc().execute("SELECT 1");
         } catch (DataAccessException e) {
             throw e.getCause() instanceof SQLException cause && ABORTED.equals(cause.getSQLState()) ? rolledBack(e) : e;
+        }
+    }
+
+    /** After a test. One that is out of reach, as in a tenant's database, harms no other test, and is swept in time. */
+    void tryToDelete() {
+        try {
+            markers.forEach(table::delete);
+        } catch (RuntimeException outOfReach) {
+            LogFactory.getLog(PendingMarker.class).debug("Could not delete a test's marker", outOfReach);
         }
     }
 

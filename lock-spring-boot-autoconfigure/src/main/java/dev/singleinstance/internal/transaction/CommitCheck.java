@@ -105,6 +105,7 @@ public final class CommitCheck implements TransactionExecutionListener {
     private static List<Lease> neededLeases() {
         List<Lease> leases = new ArrayList<>();
         for (CallContext call : GuardedCall.onThisThread()) {
+            call.ensureAlive();
             call.vital().forEach(hold -> leases.add(hold.lease()));
         }
         if (TransactionSynchronizationManager.isSynchronizationActive()) {

@@ -30,7 +30,7 @@ public final class ScheduleWriter {
     /** Returns what {@link KeySchedules#answerTo} says, or true for a plain {@code schedule} in a transaction. */
     public boolean write(KeyChange change) {
         PendingSchedules transaction = PendingSchedules.ofThisThread().orElse(null);
-        if (transaction == null) {
+        if (transaction == null || TestsTransaction.isCurrent()) {
             return writeNow(change);
         }
         boolean answer = (change.schedule() != null && !change.onlyIfAbsent()) || Futures.await(keys.answerTo(change));

@@ -42,7 +42,8 @@ record FiringRules(JobState state, JobRecord record, Prompt.Call call, Lock lock
         }
         // If the lock is busy but no run is recorded, a peer probably holds it for a few round trips only. A call that
         // cannot be started later, such as a direct one, waits up to a second for that to pass.
-        boolean betweenRuns = other.isEmpty()
+        boolean betweenRuns = !state.fleet().alone()
+                && other.isEmpty()
                 && (state.parent() == null || state.parent().running().isEmpty());
         return !call.canWait() && betweenRuns && call.waited().compareTo(Rules.SECOND) < 0
                 ? new LookAgainIn(Duration.ofMillis(20).plus(call.waited().dividedBy(2)))

@@ -11,6 +11,7 @@ import java.util.function.Function;
  * @param retention how long a step, and a {@code once} that is over, are remembered
  * @param application the application's name, or empty
  * @param ownsJobs whether a job is refused if its record has another application's name
+ * @param alone whether no other instance can share the store, as under a test's clock
  * @param schedules makes triggers from the description in a record, which may be of a schedule that no instance has now
  */
 public record FleetSettings(
@@ -20,4 +21,5 @@ public record FleetSettings(
         Duration retention,
         String application,
         boolean ownsJobs,
+        boolean alone,
         Function<String, ActiveTriggers> schedules) {}

@@ -13,6 +13,9 @@ public final class Rules {
      */
     public static final Duration MOMENT = Duration.ofMillis(100);
 
+    /** How often an instance that is alone looks for the work of others. */
+    public static final Duration RARELY = Duration.ofDays(365);
+
     static final Duration SECOND = Duration.ofSeconds(1);
     static final Duration HOUR = Duration.ofHours(1);
 
@@ -45,6 +48,9 @@ public final class Rules {
 
     /** A retry must start on time even if the instance that failed has died, so peers look that often. */
     public static Duration timeBetweenChecks(JobState state) {
+        if (state.fleet().alone()) {
+            return RARELY;
+        }
         JobSettings settings = state.settings();
         return settings.retries() <= 0
                 ? state.ttl()

@@ -145,7 +145,9 @@ final class Arrival {
                 throw new LockStoreException("The start of job " + quote(id.name()) + " was stored " + why, null);
             }
             records.reporter.started(id, firing);
-            return completedFuture(Optional.of(new Run(engine, firing, lease, permit, started)));
+            Run run = new Run(engine, firing, lease, permit, started);
+            records.registry.listeners().forEach(listener -> listener.began(run));
+            return completedFuture(Optional.of(run));
         } catch (RuntimeException | Error failure) {
             return records.offIoThread(lease.release()).thenCompose(released -> {
                 engine.active.released(lease);

@@ -51,11 +51,12 @@ public final class Firing {
     volatile @Nullable Wait wait;
     volatile @Nullable Throwable failure;
     volatile @Nullable Progress progress;
+    volatile @Nullable RunDetails lastReport;
 
     /** Whether it was skipped because its job's {@code maxConcurrent} was reached. */
     volatile boolean metLimit;
 
-    /** Whether an operator has ended its run, so that no outer aspect may retry it. The record of a key may be gone. */
+    /** Whether an operator or a test has ended its run, so that no outer aspect may retry it. The record of a key may be gone. */
     volatile boolean wasEvicted;
 
     final CompletableFuture<JobRunEvent> result = new CompletableFuture<>();
@@ -147,6 +148,11 @@ public final class Firing {
 
     public Optional<Instant> tick() {
         return Optional.ofNullable(planned.tick());
+    }
+
+    /** Unlike {@link #result}, that of the latest attempt if an outer aspect has called again. */
+    public Optional<RunDetails> lastReport() {
+        return Optional.ofNullable(lastReport);
     }
 
     /** What an earlier attempt of this firing threw. */

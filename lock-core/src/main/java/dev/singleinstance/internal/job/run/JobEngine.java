@@ -111,7 +111,13 @@ public final class JobEngine {
                         state -> state.now().isAfter(notAfter)
                                 ? state.record()
                                 : state.record().paused(paused, state.now()))
-                .thenApply(snapshot -> snapshot.record().paused() == paused);
+                .thenApply(snapshot -> {
+                    if (!paused && id.isJob() && registry().find(id.job()).isPresent()) {
+                        timer.checkIn(Duration.ZERO, id);
+                        workers.pollNow(id);
+                    }
+                    return snapshot.record().paused() == paused;
+                });
     }
 
     /**
@@ -194,6 +200,15 @@ public final class JobEngine {
                 }
             });
         }
+    }
+
+    /** For a test that has put the store and the clock back: forgets all that it has seen, and looks at each job anew. */
+    public void startAfresh() {
+        records.ownRuns.forget();
+        registry().all().forEach(job -> registry().statusOf(job.id()).forget());
+        workers.forget();
+        timer.forget();
+        timer.checkAll();
     }
 
     public void open() {

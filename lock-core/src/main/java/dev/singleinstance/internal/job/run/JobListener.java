@@ -14,6 +14,11 @@ public interface JobListener {
     /** For cron ticks only, since no other trigger names the instant at which a run should start. */
     default void started(String job, Duration lateness) {}
 
+    /** Before its method is called. */
+    default void began(Run run) {}
+
+    default void stepCommitted(Run run) {}
+
     default void ended(RunDetails details) {}
 
     /** The store no longer has a record that this instance had seen. */

@@ -102,4 +102,11 @@ public final class JobStatus {
     void sawUnreadable() {
         seen = new Seen(Optional.of(Trouble.UNREADABLE), seen.due(), seen.paused());
     }
+
+    synchronized void forget() {
+        lastSuccess = null;
+        created = null;
+        createdSeenAt = null;
+        hung.clear();
+    }
 }

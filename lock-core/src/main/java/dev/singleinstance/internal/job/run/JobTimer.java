@@ -52,7 +52,7 @@ final class JobTimer {
         this.engine = engine;
         this.time = time;
         this.origin = time.nanoTime();
-        this.queue = new TaskQueue(time::offload, Integer.MAX_VALUE, "checks of jobs");
+        this.queue = new TaskQueue(time.forScheduledWork(time::offload), Integer.MAX_VALUE, "checks of jobs");
         this.alarm = new Alarm(time, queue, this::round);
     }
 
@@ -76,6 +76,10 @@ final class JobTimer {
         queue.execute(() -> agendaOf(id).add(firing));
     }
 
+    void forget() {
+        queue.execute(agendas::clear);
+    }
+
     private void round() {
         long now = now();
         int checks = 0;
@@ -86,7 +90,7 @@ final class JobTimer {
             if (agenda.isIdle() && agenda.dueAt() <= now && (agenda.waitingAt <= now || checks++ < CHECKS_PER_ROUND)) {
                 agenda.takeTurn(now);
             } else if (agenda.isIdle() && agenda.dueAt() != NEVER) {
-                alarm.ringBy(origin + Math.max(agenda.dueAt(), now + ROUND_NANOS));
+                alarm.ringBy(origin + Math.max(agenda.dueAt(), now + (time.isManual() ? 0 : ROUND_NANOS)));
             }
         }
     }
@@ -224,6 +228,13 @@ final class JobTimer {
                                     lookAtWaitingIn(later.pause());
                                 } else {
                                     waiting.remove(firing);
+                                    if (time.isManual()) {
+                                        // There is no routine check, which would catch the tick up once the lock is
+                                        // free.
+                                        checkAt = Math.min(
+                                                checkAt,
+                                                now() + Duration.ofSeconds(1).toNanos());
+                                    }
                                 }
                                 return playWaiting(turn, firings);
                             },

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 
 /** What a worker does with a key or a shard that it has taken. Whatever it leaves undone comes back from the index. */
 final class MemberTurns {
@@ -28,12 +29,14 @@ final class MemberTurns {
 
     private final JobEngine engine;
     private final RecordAccess records;
+    private final Executor threads;
     private final RerunGate reruns = new RerunGate();
     private final Map<String, Long> complainedAt = new ConcurrentHashMap<>();
 
     MemberTurns(JobEngine engine) {
         this.engine = engine;
         this.records = engine.records;
+        this.threads = records.time.forScheduledWork(records.time::offload);
     }
 
     /** Completes when the worker is free again. */
@@ -47,7 +50,7 @@ final class MemberTurns {
                             return Futures.catching(() -> decodeAndPlay(id, text, parent, readAt))
                                     .whenComplete((done, failure) -> engine.active.leave());
                         },
-                        records.time::offload)
+                        threads)
                 .exceptionally(failure -> failed(id, failure));
     }
 
@@ -113,7 +116,7 @@ final class MemberTurns {
         boolean last = firing.planned.earlier().reruns()
                 >= state.settings().rerunsOf(requireNonNull(firing.planned.repeats()));
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
-        if (reruns.tryEnter(state.id(), last, records.time.nanoTime(), state.ttl(), ended)) {
+        if (records.fleet.alone() || reruns.tryEnter(state.id(), last, records.time.nanoTime(), state.ttl(), ended)) {
             return call(firing).whenComplete((done, failure) -> ended.complete(true));
         }
         return pauses == 50
@@ -125,7 +128,7 @@ final class MemberTurns {
     private CompletableFuture<Boolean> call(Firing firing) {
         JobId id = firing.member().orElseThrow();
         return completedFuture(true)
-                .thenComposeAsync(go -> records.registry.jobOf(id).call(firing), records.time::offload)
+                .thenComposeAsync(go -> records.registry.jobOf(id).call(firing), threads)
                 .handle((event, failure) -> true)
                 .thenCompose(ended -> review(id));
     }

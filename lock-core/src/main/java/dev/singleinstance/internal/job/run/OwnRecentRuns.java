@@ -38,4 +38,8 @@ final class OwnRecentRuns {
         }
         return record;
     }
+
+    void forget() {
+        byTrigger.clear();
+    }
 }

@@ -255,6 +255,7 @@ final class Reporter {
     private void publish(JobId id, Firing firing, JobRunEvent event, boolean willRunAgain, boolean stopped) {
         RunDetails details =
                 new RunDetails(event, id.key(), id.shard(), firing.attempt(), willRunAgain, false, stopped);
+        firing.lastReport = details;
         listeners.forEach(listener -> listener.ended(details));
         firing.result.complete(event);
     }

@@ -41,6 +41,8 @@ public final class Run {
     private volatile String traceId = "";
     private volatile boolean returned;
 
+    private volatile @Nullable StagedCrash crash;
+    private final CompletableFuture<Boolean> over = new CompletableFuture<>();
     volatile @Nullable TaskRun task;
     final RunWatch watch;
 
@@ -124,6 +126,24 @@ public final class Run {
 
     public void stepCommitted() {
         watch.progress.stepCommitted();
+        records.registry.listeners().forEach(listener -> listener.stepCommitted(this));
+    }
+
+    /** For a test. The run will record no outcome, as if its instance died before that. */
+    public StagedCrash stageCrash() {
+        StagedCrash staged = new StagedCrash(engine, this, lease, permit);
+        crash = staged;
+        return staged;
+    }
+
+    /** Throws an {@code Error} once a staged crash has struck. */
+    public void ensureAlive() {
+        Optional.ofNullable(crash).ifPresent(StagedCrash::throwIfStruck);
+    }
+
+    /** Completes when it has ended and has been reported. */
+    public CompletableFuture<?> over() {
+        return over;
     }
 
     public void traced(String traceId) {
@@ -213,9 +233,17 @@ public final class Run {
     }
 
     private CompletableFuture<?> end(@Nullable Throwable failure) {
+        return recordEnd(failure).whenComplete((done, unreported) -> over.complete(true));
+    }
+
+    private CompletableFuture<?> recordEnd(@Nullable Throwable failure) {
         synchronized (this) {
             returned = true;
             records.registry.statusOf(id()).hung.remove(this);
+        }
+        StagedCrash staged = crash;
+        if (staged != null) {
+            return staged.end();
         }
         firing.failure = failure;
         TaskRun calls = task;

@@ -9,6 +9,7 @@ import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.job.rules.Decision;
+import dev.singleinstance.internal.job.rules.Rules;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.MemberStore;
 import java.time.Duration;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -47,7 +49,8 @@ final class WorkerPool {
     private final RecordAccess records;
     private final MemberTurns turns;
     private final Timekeeper time;
-    private final TaskQueue queue = new TaskQueue(Runnable::run, Integer.MAX_VALUE, "looks at keys and shards");
+    private final Duration poll;
+    private final TaskQueue queue;
     private final Alarm alarm;
     private final Map<String, DueIndex> indexes = new LinkedHashMap<>();
     private final Set<String> served = ConcurrentHashMap.newKeySet();
@@ -57,6 +60,8 @@ final class WorkerPool {
         this.records = engine.records;
         this.turns = new MemberTurns(engine);
         this.time = records.time;
+        this.poll = time.isManual() ? Rules.RARELY : POLL;
+        this.queue = new TaskQueue(time.forScheduledWork(Runnable::run), Integer.MAX_VALUE, "looks at keys and shards");
         this.alarm = new Alarm(time, queue, this::round);
     }
 
@@ -90,7 +95,7 @@ final class WorkerPool {
 
     /** Something of the job is due at that time, which the next poll would notice too late. */
     void expect(JobId id, Instant at) {
-        if (served.contains(id.job()) && at.isBefore(time.now().plus(POLL))) {
+        if (served.contains(id.job()) && at.isBefore(time.now().plus(poll))) {
             change(() -> requireNonNull(indexes.get(id.job())).dueBy(at));
         }
     }
@@ -103,6 +108,18 @@ final class WorkerPool {
         if (decision instanceof Decision.ShardsUnattended || served.contains(job.name())) {
             change(() -> indexOf(job).reviewed(open, decision));
         }
+    }
+
+    /** After a change here that the next poll would notice too late, such as the end of a pause. */
+    void pollNow(JobId job) {
+        change(() -> Optional.ofNullable(indexes.get(job.job())).ifPresent(index -> {
+            index.pollAt = time.nanoTime();
+            index.fullUntil = index.pollAt;
+        }));
+    }
+
+    void forget() {
+        queue.execute(() -> indexes.replaceAll((name, old) -> new DueIndex(old.job)));
     }
 
     private DueIndex indexOf(Job job) {
@@ -144,12 +161,12 @@ final class WorkerPool {
         }
         for (DueIndex index : indexes.values()) {
             if (!index.isAsking() && nanos - index.pollAt >= 0) {
-                index.pollAt = nanos + POLL.toNanos();
+                index.pollAt = nanos + poll.toNanos();
                 if (index.isServed()) {
                     index.ask(0);
                 }
             }
-            alarm.ringBy(nanos + (index.isAsking() ? POLL.toNanos() : index.nanosToNextRound(now, nanos)));
+            alarm.ringBy(nanos + (index.isAsking() ? poll.toNanos() : index.nanosToNextRound(now, nanos)));
         }
     }
 
@@ -226,7 +243,7 @@ final class WorkerPool {
 
         long nanosToNextRound(Instant now, long nanos) {
             long wait = pollAt - nanos;
-            if (nextDue != null && nextDue.isAfter(now) && nextDue.isBefore(now.plus(POLL))) {
+            if (nextDue != null && nextDue.isAfter(now) && nextDue.isBefore(now.plus(poll))) {
                 return Math.min(wait, Duration.between(now, nextDue).toNanos());
             }
             return dueSince == null || job.settings().keyed()
@@ -253,7 +270,7 @@ final class WorkerPool {
                             : records.read(job.id()).thenApply(parent -> new Answer(due, parent.record())))
                     .whenCompleteAsync(
                             (answer, failure) -> {
-                                pollAt = time.nanoTime() + POLL.toNanos();
+                                pollAt = time.nanoTime() + poll.toNanos();
                                 if (failure == null) {
                                     fullUntil = allowed.join() < limit && fullUntil - readAt <= 0 ? pollAt : fullUntil;
                                     answered(kind, answer.due(), answer.parent(), readAt);
@@ -336,7 +353,8 @@ final class WorkerPool {
                 next = null;
                 lastSeenAtWork = time.nanoTime();
                 turn = begin.get();
-                var unused = turn.whenComplete((done, failure) -> alarm.ringBy(time.nanoTime() + GATHER_NANOS));
+                var unused = turn.whenComplete(
+                        (done, failure) -> alarm.ringBy(time.nanoTime() + (time.isManual() ? 0 : GATHER_NANOS)));
             }
         }
     }

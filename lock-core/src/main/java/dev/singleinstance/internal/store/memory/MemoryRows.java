@@ -164,6 +164,16 @@ final class MemoryRows implements RowStore {
                 .toList();
     }
 
+    synchronized Runnable snapshot() {
+        List<RecordRow> kept = List.copyOf(records.values());
+        return () -> restore(kept);
+    }
+
+    private synchronized void restore(List<RecordRow> kept) {
+        List.copyOf(records.values()).forEach(row -> deleteRecord(row.id(), row.text()));
+        kept.forEach(row -> writeRecord(row, null));
+    }
+
     private long now() {
         return startMicros + (time.nanoTime() - startNanos) / 1000;
     }
