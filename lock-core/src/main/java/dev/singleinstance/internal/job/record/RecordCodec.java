@@ -14,7 +14,7 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** A job's record as text: a header, then the runs. {@code docs/how-it-works.md} gives the format. */
+/** A job's record as text: a header, then the runs. {@code docs/internals/formats.md} gives the format. */
 public final class RecordCodec {
     private static final String VERSION = "1";
     private static final String WAITING = "waiting.";

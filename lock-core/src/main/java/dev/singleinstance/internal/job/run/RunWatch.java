@@ -72,12 +72,13 @@ final class RunWatch {
     /** A failure is left to the next look. */
     void look() {
         Snapshot known = latest;
-        var unused = records.readText(known.id()).thenAccept(text -> {
-            if (!text.equals(Optional.ofNullable(known.text()))) {
-                see(records.decode(known.id(), text, known.parent(), known.readAt()));
-            }
-            saveProgress();
-        });
+        var unused = records.readText(
+                        known.id()) // With its job's record, which must be no older: a shard may have been given a
+                // newer tick.
+                .thenCompose(text -> text.equals(Optional.ofNullable(known.text()))
+                        ? completedFuture(null)
+                        : records.read(known.id()).thenAccept(this::see))
+                .thenRun(this::saveProgress);
     }
 
     /** Stops the run if the record says so. */

@@ -1,6 +1,7 @@
 package dev.singleinstance.internal.job.run;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.record.JobRecord;
@@ -46,7 +47,7 @@ record Stopper(RecordAccess records, ActiveRuns active, String who, Predicate<Re
                 : records.calls
                         .runningKeys(job.id().job())
                         .thenCompose(keys ->
-                                readAll(keys.stream().map(job.id()::forKey).toList(), job))
+                                readAll(keys.stream().map(job.id()::forKey).toList()))
                         .thenCompose(
                                 keys -> any(keys.stream().map(this::stopRun).toList()));
     }
@@ -60,7 +61,7 @@ record Stopper(RecordAccess records, ActiveRuns active, String who, Predicate<Re
         if (count == 1 || (open != null && !wanted.test(open.run()))) {
             return completedFuture(false);
         }
-        return readAll(IntStream.range(0, count).mapToObj(job.id()::forShard).toList(), job)
+        return readAll(IntStream.range(0, count).mapToObj(job.id()::forShard).toList())
                 .thenCompose(shards -> {
                     if (open == null) {
                         // Those of a tick that is stopped already, unless a new one has been opened since the first
@@ -81,7 +82,7 @@ record Stopper(RecordAccess records, ActiveRuns active, String who, Predicate<Re
                                             ? open.stoppedIn(state.record(), who, state.now())
                                             : state.record())
                             .thenCompose(closed ->
-                                    readAll(shards.stream().map(Snapshot::id).toList(), closed))
+                                    readAll(shards.stream().map(Snapshot::id).toList()))
                             .thenCompose(fresh -> Futures.all(
                                     fresh.stream()
                                             .map(shard -> stopShard(shard, open))
@@ -114,15 +115,12 @@ record Stopper(RecordAccess records, ActiveRuns active, String who, Predicate<Re
     }
 
     /** One whose record is damaged cannot be running, and must not keep the others from being stopped. */
-    private CompletableFuture<List<Snapshot>> readAll(List<JobId> members, Snapshot job) {
+    private CompletableFuture<List<Snapshot>> readAll(List<JobId> members) {
         List<CompletableFuture<Optional<Snapshot>>> reads = members.stream()
-                .map(id -> records.readText(id).thenApply(text -> {
-                    try {
-                        return Optional.of(records.decode(id, text, job.record(), job.readAt()));
-                    } catch (IllegalStateException damaged) {
-                        return Optional.<Snapshot>empty();
-                    }
-                }))
+                .map(id -> records.read(id)
+                        .thenApply(Optional::of)
+                        .exceptionallyCompose(failure ->
+                                Futures.isOutage(failure) ? failedFuture(failure) : completedFuture(Optional.empty())))
                 .toList();
         return Futures.all(reads, all -> all.stream().flatMap(Optional::stream).toList());
     }

@@ -7,8 +7,10 @@ import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.JobSchedule;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.LossReason;
+import dev.singleinstance.internal.job.record.PlannedRun;
 import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.record.RecordedRun.Note;
+import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.job.rules.Diagnosis;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.rules.KeyChange;
@@ -298,5 +300,27 @@ class RunControlTest {
         settled(TestJob.leave(run, null));
         assertThat(Stream.of(Note.DONE, Note.TOTAL, Note.STEPS).map(newest()::note))
                 .containsExactly("2000", "2000", "1");
+    }
+
+    @Test
+    void aShardThatIsGivenANewerTickWhileItsOldRunLingersStaysDue() {
+        Job job = define(here, 2, false, 0);
+        settled(here.jobs().start(job.id(), new Firing(Trigger.CRON, ManualTime.START)));
+        time.advance(1000);
+        Run lingering = inMethod().get(0);
+        RecordAccess peer = there.jobs().records;
+        ShardedTick newer = new ShardedTick(
+                new PlannedRun(Trigger.CRON, time.now(), PlannedRun.Cause.FIRED)
+                        .started("newer", null, "there", time.now()),
+                2,
+                true);
+        List.of(job.id(), lingering.id())
+                .forEach(id -> settled(peer.update(id, state -> state.record().with(next -> next.shards = newer))));
+        time.advance(800);
+
+        settled(TestJob.leave(lingering, null));
+        time.advance(3000);
+
+        assertThat(runs).filteredOn(run -> run.id().equals(lingering.id())).hasSize(2);
     }
 }
