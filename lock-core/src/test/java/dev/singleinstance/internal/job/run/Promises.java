@@ -139,7 +139,9 @@ final class Promises {
                     same.size() - handOvers.getOrDefault(tick, Set.of()).size()
                             <= settings.reruns() + settings.retries(),
                     "2: " + tick + " started too often");
-            check(starts.lastKey().equals(tick), "2: " + tick + " started after a newer tick");
+            check(
+                    starts.tailMap(tick, false).keySet().stream().allMatch(this::wasGivenBack),
+                    "2: " + tick + " started after a newer tick");
             check(
                     same.stream()
                             .noneMatch(body -> body.completed
@@ -156,6 +158,12 @@ final class Promises {
                 "job", firing, 0, firing.attempt(), lease, () -> jvm.wasTroubledSince(world.nanoTime() - 1));
         bodies.add(body);
         return body;
+    }
+
+    /** Whether its method never began, and the record no longer has it as started. */
+    private boolean wasGivenBack(Instant tick) {
+        return tick.isAfter(stored.progressOf(Trigger.CRON))
+                && bodies.stream().noneMatch(body -> body.tick.equals(Optional.of(tick)));
     }
 
     /** False if it has ended already. A run stays in the way until its outcome can have been written. */
