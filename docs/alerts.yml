@@ -1,4 +1,4 @@
-# Prometheus alerts for every @SingleInstance job. They need no setting per job. See operations.md.
+# Prometheus alerts for every @SingleInstance job. They need no setting per job. See reference/monitoring.md.
 #
 # exported_job is the job's name. job and namespace are Prometheus's labels for the application: if others tell your
 # applications or environments apart, add them to each "by".

@@ -1,4 +1,4 @@
-# Cases for "promtool test rules". AlertsTest puts docs/alerts.yml and the rule in docs/operations.md beside this file.
+# Cases for "promtool test rules". AlertsTest puts docs/alerts.yml and the rule in docs/reference/monitoring.md beside this file.
 # Samples are a minute apart, and time starts at 0. Each case lists every alert that fires.
 rule_files: [alerts.yml, own-rule.yml]
 evaluation_interval: 1m

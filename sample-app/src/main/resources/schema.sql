@@ -27,3 +27,5 @@ create table if not exists customer_order (id bigint primary key, remind_at time
 create table if not exists reminder (order_id bigint not null, sent_at timestamp with time zone not null);
 
 create table if not exists wallet (id bigint primary key, cents bigint not null);
+create table if not exists closed_month (name varchar(7) not null);
+create table if not exists export (tenant varchar(512) not null);

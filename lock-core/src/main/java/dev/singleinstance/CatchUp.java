@@ -7,7 +7,8 @@ public enum CatchUp {
 
     /**
      * Every missed tick runs, oldest first and one at a time. That includes ticks that came due during a run or a
-     * pause.
+     * pause. When you turn this on, the backlog begins after the last tick that started, or at the last resume or change
+     * of schedule.
      */
     EVERY
 }

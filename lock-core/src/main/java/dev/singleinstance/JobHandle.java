@@ -10,7 +10,10 @@ import java.util.concurrent.CompletableFuture;
  */
 public interface JobHandle {
 
-    /** Stops the job's scheduled runs on every instance, across restarts. A run in progress goes on. */
+    /**
+     * Stops the job's scheduled runs on every instance, across restarts. A run in progress goes on, and so may a key or
+     * a shard that is just starting.
+     */
     void pause();
 
     /** Ends a pause, on every instance. */
@@ -44,7 +47,8 @@ public interface JobHandle {
     /**
      * Runs the job by hand for one tick, whether or not that tick has run before. It works like {@link #runNow()}, but
      * {@link LockContext#scheduledAt()} returns the tick, and {@link JobSteps} skips the steps that the tick has
-     * already committed. For a job with shards, this instance runs them all.
+     * already committed. For a job with shards, this instance runs them all. After a change of schedule, it
+     * still takes the ticks of the runs that the job's record holds.
      *
      * @throws IllegalArgumentException if the instant is in the future, is not a tick of the job, or is older than both
      *     {@code lock.steps.retention} and the job's {@code catchUpWithin}

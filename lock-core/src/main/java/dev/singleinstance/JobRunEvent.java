@@ -9,7 +9,8 @@ import java.util.Optional;
  * or a skip. Receive it with {@code @EventListener}.
  *
  * <p>Events are published in order, on a background thread, and only on one instance: the one that had the firing or,
- * for an abandoned run, the one that noticed it.
+ * for an abandoned run, the one that noticed it. A firing that is skipped and then starts late has two. While 10,000
+ * events wait for slow listeners, further ones are dropped with a warning.
  *
  * @param job the job's name
  * @param outcome how the firing ended

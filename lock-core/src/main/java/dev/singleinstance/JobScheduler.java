@@ -13,7 +13,9 @@ import java.util.stream.Stream;
  * }</pre>
  *
  * <p>In a transaction, a change of schedule takes effect with the commit, and not at all on a rollback. Reads, and the
- * results of {@link #unschedule} and {@link #scheduleIfAbsent}, go by what is committed at the call.
+ * results of {@link #unschedule} and {@link #scheduleIfAbsent}, go by what is committed at the call. In a read-only
+ * transaction, or a callback after the commit, a change acts at once. On the SQL store, a serialization failure comes as
+ * Spring's {@code ConcurrencyFailureException}. A call from {@code @PostConstruct} comes after Flyway and Liquibase.
  *
  * <p>The methods that work with keys wait for the store, and throw {@link LockStoreException} if it fails or does not
  * answer. They throw {@link IllegalArgumentException} if no instance has ever had a keyed job of that name, and for a
@@ -24,7 +26,8 @@ public interface JobScheduler {
     /**
      * Stores a key's schedule, or replaces it. A cron or a period begins with its first tick after this call. Storing the same
      * schedule again changes nothing. It calls off a one-off of that key that is running or waits for a retry, unless
-     * that run itself is the caller.
+     * that run itself is the caller. A paused key stays paused. A one-off that is no later than the key's last tick
+     * leaves the schedule as it is.
      *
      * @throws IllegalArgumentException for a cron that is malformed or never fires, and for a {@code once} that is
      *     older than {@code lock.steps.retention}

@@ -21,7 +21,8 @@ public interface JobSteps {
     /**
      * Runs the work, unless this tick has already committed a step of this name. The work joins the transaction that is
      * in progress, or else gets a new one. If another run is doing the same step right now, this waits to see whether
-     * that one commits.
+     * that one commits. A wait that ends in a deadlock or a time-out is repeated while the lease is held, unless the step
+     * has joined your transaction. In one that is marked rollback-only, this throws {@code UnexpectedRollbackException}.
      *
      * <p>If the work throws, the exception is passed on. A new transaction is then rolled back, and a joined one is
      * marked as rollback-only. The step is not done, even if its work has committed halfway, as {@code TRUNCATE} does on

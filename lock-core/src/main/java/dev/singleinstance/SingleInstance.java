@@ -18,11 +18,14 @@ import java.lang.annotation.Target;
  *
  * <p>You can also call the method from your own code. Such a direct call runs if the lock is free, and the next tick
  * still runs as usual. If the lock is busy, the call is skipped and returns {@code null}, an empty {@code Optional} or
- * a completed stage.
+ * a completed stage. If the lock is busy though no run is going, the call first waits for up to a second.
  *
  * <p>If the method returns a {@code CompletionStage}, the lock is held until that completes. On a reactive or
  * {@code suspend} method, each subscription takes the lock and holds it until it ends or is cancelled. If the lease is
- * lost, the work is cancelled and the subscriber gets {@link LockLostException}.
+ * lost, the work is cancelled and the subscriber gets {@link LockLostException}. Subscribing again after a failure
+ * runs the same tick again.
+ *
+ * <p>It also works as a meta-annotation, and on a method that you override or implement.
  *
  * <p>String attributes take {@code ${placeholders}}. Durations need a unit: {@code 30s} or {@code PT30S}. The
  * properties under {@code lock.jobs.<name>} override the attributes, and those under {@code lock.defaults} stand in for the ones that are not set.

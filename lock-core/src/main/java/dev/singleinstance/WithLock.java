@@ -14,10 +14,10 @@ import java.lang.annotation.Target;
  * <p>The lock is taken before the method's own transaction begins, and released after it ends. If the caller is already
  * in a transaction, the lock is held until that one completes. If the method returns a {@code CompletionStage}, the
  * lock is held until that stage completes. A caller that cancels the call ends its wait for the lock, but neither cancels
- * the method's stage nor releases the lock.
+ * the method's stage nor releases the lock. A subtype of your own cannot be wrapped, so a cancel does reach that.
  *
  * <p>Once the lock is granted, the entities that Hibernate has already loaded on the thread, as under open-in-view, are
- * brought up to date. They stay managed, and keep the caller's own changes.
+ * brought up to date. They stay managed, and keep the caller's own changes. Collections mapped as arrays are left out.
  *
  * <p>A nested call on the same thread reuses the lock that the thread holds. If it asks for an exclusive lock while the
  * thread holds a shared one, it throws {@link IllegalStateException}.
@@ -26,7 +26,8 @@ import java.lang.annotation.Target;
  * each other. Each {@link #maxWait()} counts from the call. Equal names count once, in the stronger mode.
  *
  * <p>On a reactive or {@code suspend} method, each subscription takes the lock and holds it until it ends or is
- * cancelled. If the lease is lost, the work is cancelled and the subscriber gets {@link LockLostException}.
+ * cancelled. If the lease is lost, the work is cancelled and the subscriber gets {@link LockLostException}. A commit
+ * that is already under way still goes through.
  *
  * <p>String attributes take {@code ${placeholders}}. Durations need a unit: {@code 30s} or {@code PT30S}.
  */

@@ -25,7 +25,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
-/** The two deploys from ShedLock's JDBC provider, as {@code docs/from-shedlock.md} describes them. */
+/** The two deploys from ShedLock's JDBC provider, as {@code docs/guide/moving.md} describes them. */
 class ShedLockJdbcMigrationTest {
 
     @EnableSchedulerLock(defaultLockAtMostFor = "1m")

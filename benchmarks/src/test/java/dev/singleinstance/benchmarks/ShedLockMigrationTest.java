@@ -12,7 +12,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** A rolling deploy from ShedLock, as {@code docs/from-shedlock.md} describes it. */
+/** A rolling deploy from ShedLock, as {@code docs/guide/moving.md} describes it. */
 class ShedLockMigrationTest {
 
     @AutoClose

@@ -24,7 +24,7 @@ import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.context.bean.override.mockito.MockitoSpyBean;
 
-/** The slice test of docs/testing-your-jobs.md, in an application whose store is out of the test's reach. */
+/** A slice test, in an application whose store is out of the test's reach. */
 @JsonTest(properties = {"lock.store=etcd", "billing.cron=-"})
 @AutoConfigureLocks
 @Import(AutoConfigureLocksTest.Billing.class)

@@ -73,8 +73,8 @@ final class Jvm {
 
     private static ChildProcess java(String classPath, List<String> words, Path log) {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        List<String> command =
-                new ArrayList<>(List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath));
+        List<String> command = new ArrayList<>(
+                List.of(java, "-XX:TieredStopAtLevel=1", "-Xmx512m", "-XX:+UseSerialGC", "-cp", classPath));
         command.addAll(words);
         return ChildProcess.start(command, log);
     }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class DocumentedPropertiesTest {
 
-    private static final Path PAGE = Path.of("../docs/configuration.md");
+    private static final Path PAGE = Path.of("../docs/reference/configuration.md");
     // By path, because Boot's own jars have a resource of the same name.
     private static final Path METADATA = Path.of("target/classes/META-INF/spring-configuration-metadata.json");
     private static final Pattern ROW = Pattern.compile("(?m)^\\| `(lock\\.[^`]+)` \\|([^|]*)\\|");
@@ -38,7 +38,7 @@ class DocumentedPropertiesTest {
                 .allSatisfy(property -> assertThat(property).containsKey("description"));
         assertThat(JsonPath.<List<String>>read(
                         Files.readString(METADATA), "$.hints[?(@.name == 'lock.store')].values[*].value"))
-                .containsExactlyInAnyOrder("redis", "jdbc", "etcd", "memory");
+                .containsExactlyInAnyOrder("redis", "jdbc", "mongodb", "etcd", "memory");
     }
 
     private static List<Map<String, Object>> properties() throws IOException {

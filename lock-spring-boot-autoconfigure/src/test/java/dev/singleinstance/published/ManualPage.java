@@ -78,7 +78,7 @@ record ManualPage(Path path, List<String> prose, List<Block> blocks) {
                 .toList();
     }
 
-    /** A place for a message, such as {@code docs/jobs.md:12}. */
+    /** A place for a message, such as {@code docs/guide/jobs.md:12}. */
     String at(long line) {
         return ROOT.relativize(path) + ":" + line;
     }

@@ -25,7 +25,7 @@ import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.io.ClassPathResource;
 
-/** Follows docs/sql.md on PostgreSQL: tables from a migration, a user with only the listed grants, and a pool for locks. */
+/** Follows docs/reference/sql.md on PostgreSQL: tables from a migration, a user with only the listed grants, and a pool for locks. */
 class SqlManualTest {
 
     @ImportAutoConfiguration({DataSourceAutoConfiguration.class, ObserveAutoConfiguration.class})
@@ -52,7 +52,7 @@ class SqlManualTest {
                     new ClassPathResource("dev/singleinstance/jdbc/store-postgresql.sql")
                             .getContentAsString(StandardCharsets.UTF_8));
             SqlServer.execute(url, "CREATE ROLE shop LOGIN");
-            Files.readAllLines(Path.of("../docs/sql.md")).stream()
+            Files.readAllLines(Path.of("../docs/reference/sql.md")).stream()
                     .filter(line -> line.startsWith("GRANT "))
                     .forEach(grant -> SqlServer.execute(url, grant));
 

@@ -21,7 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** A failover to a replica that missed the last writes. The figures are in docs/guarantees.md. */
+/** A failover to a replica that missed the last writes. */
 class LaggingReplicaTest {
 
     private static final int EACH = 50;

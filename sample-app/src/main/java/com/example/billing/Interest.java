@@ -25,7 +25,7 @@ class Interest {
     }
 
     @Scheduled(cron = "${interest.cron:0 0 3 * * *}", zone = "UTC")
-    @SingleInstance(name = "interest", shards = 8, reruns = 2, retries = 5)
+    @SingleInstance(name = "interest", shards = 8, retries = 5)
     void credit() {
         Instant night = lock.scheduledAt()
                 .orElseThrow(

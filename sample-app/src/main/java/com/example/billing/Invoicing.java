@@ -28,7 +28,7 @@ class Invoicing {
     }
 
     @Scheduled(cron = "${invoicing.cron:0 0 2 * * *}", zone = "${invoicing.zone:UTC}")
-    @SingleInstance(name = "invoicing", reruns = 5, retries = 5, catchUp = CatchUp.EVERY, catchUpWithin = "7d")
+    @SingleInstance(name = "invoicing", retries = 5, catchUp = CatchUp.EVERY, catchUpWithin = "7d")
     void bill() {
         Instant night = lock.scheduledAt()
                 .orElseThrow(

@@ -36,7 +36,7 @@ class Statements {
         scheduler.unschedule("statements", tenant);
     }
 
-    @SingleInstance(name = "statements", reruns = 2, retries = 3)
+    @SingleInstance(name = "statements", retries = 3)
     void issue(@JobKey String tenant) {
         Instant due = lock.scheduledAt()
                 .orElseThrow(() ->

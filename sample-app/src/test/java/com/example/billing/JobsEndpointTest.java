@@ -19,7 +19,15 @@ class JobsEndpointTest {
         assertThat(all.path("jobs"))
                 .extracting(job -> job.path("name").asString())
                 .containsExactlyInAnyOrder(
-                        "billing-run", "interest", "invoicing", "order-reminder", "statements", "quick", "stuck");
+                        "billing-run",
+                        "interest",
+                        "invoicing",
+                        "monthly-close",
+                        "tenant-export",
+                        "order-reminder",
+                        "statements",
+                        "quick",
+                        "stuck");
 
         // A tick from now on: an earlier one may have gone to an instance of another test.
         Instant now = Instant.parse(all.path("now").asString());
@@ -36,6 +44,7 @@ class JobsEndpointTest {
                         "name",
                         "holders",
                         "waiters",
+                        "waitingInstances",
                         "schedule",
                         "paused",
                         "canRun",

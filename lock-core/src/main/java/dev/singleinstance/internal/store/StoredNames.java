@@ -20,7 +20,7 @@ public final class StoredNames {
         return Text.escape(name, reserved).replace(Text.BEFORE_KEY, KEY).replace(Text.BEFORE_SHARD, SHARD);
     }
 
-    /** The first operation in reversing {@link #escape}. It leaves the reserved characters escaped. */
+    /** The first step in reversing {@link #escape}. It leaves the reserved characters escaped. */
     public static String restoreMarks(String stored) {
         return stored.replace(KEY, Text.BEFORE_KEY).replace(SHARD, Text.BEFORE_SHARD);
     }

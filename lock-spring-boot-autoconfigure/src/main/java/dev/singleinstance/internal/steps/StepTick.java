@@ -116,7 +116,7 @@ final class StepTick {
         return (now.isAfter(since) ? now : since).plus(keptFor).getEpochSecond();
     }
 
-    /** Part of the stored format, which docs/steps.md describes. */
+    /** Part of the stored format, which docs/internals/formats.md describes. */
     private static byte[] digest(String... lines) {
         String text = Stream.of(lines)
                 .map(line -> Text.escape(line, c -> c == '%' || c == '\n'))

@@ -70,6 +70,7 @@ class WithoutReactorTest {
         Process jvm = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",
+                        "-Xmx512m",
                         "-cp",
                         classPath,
                         Application.class.getName())

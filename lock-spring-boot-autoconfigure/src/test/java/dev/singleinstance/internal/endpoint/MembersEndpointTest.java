@@ -94,7 +94,7 @@ class MembersEndpointTest {
     }
 
     @Test
-    void aRequestReadsOnlyTheKeysThatItShows() {
+    void aRequestReadsOnlyTheKeysThatItShowsAndTheTenDueFirst() {
         startWithKeys(IntStream.range(100, 400).mapToObj(n -> "tenant-" + n).toArray(String[]::new));
 
         try (RedisMonitor monitor = fleet.redis().monitor()) {
@@ -102,7 +102,7 @@ class MembersEndpointTest {
             jobs.call("job", "job=report", "failing=true");
             jobs.call("job", "job=report", "from=tenant-399");
 
-            assertThat(monitor.lines().toString()).contains("tenant-399").doesNotContain("tenant-1", "tenant-2");
+            assertThat(monitor.lines().toString()).contains("tenant-399").doesNotContainPattern("tenant-(1[1-9]|2)");
         }
         assertThat(jobs.call("job", "job=report", "limit=" + Integer.MAX_VALUE).at("$.keysNext"))
                 .isEqualTo("tenant-300");

@@ -42,7 +42,7 @@ import org.springframework.scheduling.annotation.SchedulingConfigurer;
 class AlertsTest {
 
     private static final Path RULES = Path.of("../docs/alerts.yml");
-    private static final Path MANUAL = Path.of("../docs/operations.md");
+    private static final Path MANUAL = Path.of("../docs/reference/monitoring.md");
 
     @ImportAutoConfiguration(ObserveAutoConfiguration.class)
     static class Exporting {

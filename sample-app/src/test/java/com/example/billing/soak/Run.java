@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** One run of the job, as its record in Redis shows it. */
 record Run(String id, LocalDate night, String instance, String outcome) {
 
-    /** Newest first. {@code docs/how-it-works.md} gives the format. */
+    /** Newest first. {@code docs/internals/formats.md} gives the format. */
     static List<Run> allIn(String record) {
         return Stream.of(record.split(" \\| ", -1)).skip(1).map(Run::parse).toList();
     }

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What keeps an operator's request from starting a second run, or a late one. The write that starts its run also notes
- * it in the record's header, where later runs do not push it out.
+ * it in the record's header, where later runs do not push it out. So if the instance dies just after that write, the request
+ * counts as started and its run shows as abandoned.
  *
  * @param id the client's, and the same each time that it repeats the request
  */

@@ -100,6 +100,7 @@ class SurvivesTheApplicationTest {
                 List.of(
                         java,
                         "-XX:TieredStopAtLevel=1",
+                        "-Xmx512m",
                         "-cp",
                         System.getProperty("java.class.path"),
                         Busy.class.getName(),

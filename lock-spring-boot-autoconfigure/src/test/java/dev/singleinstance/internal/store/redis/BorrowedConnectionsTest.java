@@ -261,6 +261,7 @@ class BorrowedConnectionsTest {
                 List.of(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-XX:TieredStopAtLevel=1",
+                        "-Xmx512m",
                         "-cp",
                         classPath,
                         WithoutLettuce.class.getName(),

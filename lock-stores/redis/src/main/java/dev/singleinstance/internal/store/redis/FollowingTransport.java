@@ -13,7 +13,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The transport for the application's factory as it is now. The first operation after a refresh or a restart opens a new one. */
+/**
+ * The transport for the application's factory as it is now. The first operation after a refresh or a restart opens a new
+ * one. If that leads to a Redis with other data, each held lock is lost at its next renewal.
+ */
 final class FollowingTransport implements Transport {
 
     private record Open(Object target, Transport transport) {}

@@ -32,7 +32,7 @@ final class LockCommands {
     static final String MARKER = Claim.TOKEN_PREFIX + "listed";
     private static final String NO_ADDRESS = "";
     private static final Duration FOR_EVER = Duration.ZERO;
-    /** There is one for each name, and it is needed only if the server's clock operations back. */
+    /** There is one for each name, and it is needed only if the server's clock steps back. */
     private static final Duration OWN_COUNTER_KEPT = Duration.ofHours(1);
 
     private static final Script TAKE = new Script("layout", "join", "ledger", "take");

@@ -32,7 +32,7 @@ final class Sentinel {
      */
     record View(long epoch, @Nullable Address primary, boolean promoting) {}
 
-    /** How often things are looked at again during a promotion, whose operations are 50 to 100 ms apart. */
+    /** How often things are looked at again during a promotion, whose stages are 50 to 100 ms apart. */
     static final Duration SOON = Duration.ofMillis(20);
 
     private static final Duration ROUTINE = Duration.ofSeconds(1);

@@ -2,7 +2,7 @@
 -- KEYS: the lock; the expiries and the entries of layout.lua; the counter. ARGV: the holder's token; a number
 --   to stay above; how long the counter is kept in ms, or 0 for ever.
 -- Invariant: tokens rise, and none goes to a claim that does not hold the lock now. The clock carries them over the
--- loss of the counter, and the counter over a clock that operations back. Returns 0 if the claim is no holder.
+-- loss of the counter, and the counter over a clock that steps back. Returns 0 if the claim is no holder.
 local lock, expiries, entries, counter = unpack(KEYS)
 local token, floor, kept = unpack(ARGV)
 local seconds, micros = unpack(redis.call('TIME'))
