@@ -5,7 +5,7 @@
 
   <groupId>dev.singleinstance</groupId>
   <artifactId>lock-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>Lock-guarded scheduled jobs for Spring Boot</description>
 
@@ -20,6 +20,7 @@
     <module>lock-spring-boot-starter-jdbc</module>
     <module>lock-spring-boot-starter-mongodb</module>
     <module>lock-spring-boot-starter-test</module>
+    <module>lock-bom</module>
     <module>sample-app</module>
   </modules>
 
@@ -31,7 +32,7 @@
       </modules>
     </profile>
     <profile>
-      <!-- What scripts/test runs for a quick check while editing. docs/testing.md says which tests belong. -->
+      <!-- What scripts/test runs for a quick check while editing. A test that waits for more than a few seconds gets @Tag("slow"). -->
       <id>fast</id>
       <properties>
         <spotless.check.skip>true</spotless.check.skip>
@@ -136,7 +137,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
             <!-- Most tests wait for a server or for time to pass. A third JVM would starve them on two cores. -->
             <forkCount>2</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
@@ -208,6 +209,8 @@
           <java>
             <includes>
               <include>src/*/java/**/*.java</include>
+              <include>compatibility/jpa/src/**/*.java</include>
+              <include>compatibility/starters/src/**/*.java</include>
             </includes>
             <palantirJavaFormat>
               <version>2.103.0</version>

@@ -33,7 +33,7 @@
     <dependency>
       <groupId>dev.singleinstance</groupId>
       <artifactId>lock-spring-boot-starter</artifactId>
-      <version>0.1.0-SNAPSHOT</version>
+      <version>0.3.0</version>
     </dependency>
 
     <dependency>
@@ -65,14 +65,14 @@
         <artifactId>spring-boot-maven-plugin</artifactId>
         <version>${boot.version}</version>
         <configuration>
-          <jvmArguments>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</jvmArguments>
+          <jvmArguments>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</jvmArguments>
         </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
           <failIfNoTests>true</failIfNoTests>
         </configuration>
       </plugin>
@@ -170,7 +170,7 @@
         <dependency>
           <groupId>dev.singleinstance</groupId>
           <artifactId>lock-spring-boot-starter</artifactId>
-          <version>0.1.0-SNAPSHOT</version>
+          <version>0.3.0</version>
           <exclusions>
             <!-- Reactor goes with it. -->
             <exclusion>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.singleinstance</groupId>
     <artifactId>lock-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>lock-core</artifactId>
@@ -49,6 +49,13 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The model test only computes, so it gains from the optimising compiler. -->
+          <argLine>-XX:+UseSerialGC -Xmx1g</argLine>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>

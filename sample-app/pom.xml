@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.singleinstance</groupId>
     <artifactId>lock-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>sample-app</artifactId>

@@ -40,7 +40,7 @@
     <dependency>
       <groupId>dev.singleinstance</groupId>
       <artifactId>lock-spring-boot-starter</artifactId>
-      <version>0.1.0-SNAPSHOT</version>
+      <version>0.3.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -118,7 +118,7 @@
         <version>3.5.6</version>
         <configuration>
           <!-- The last option is for BlockHound. -->
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
           <failIfNoTests>true</failIfNoTests>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>

@@ -1,0 +1,4 @@
+@NullMarked
+package com.example.starters;
+
+import org.jspecify.annotations.NullMarked;
