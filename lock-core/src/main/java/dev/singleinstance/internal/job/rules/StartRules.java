@@ -8,6 +8,7 @@ import dev.singleinstance.internal.Text;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.JobRecord.WaitingTick;
 import dev.singleinstance.internal.job.record.PlannedRun;
+import dev.singleinstance.internal.job.record.RecordDraft;
 import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.record.RecordedRun.Mark;
 import dev.singleinstance.internal.job.record.RunRequest;
@@ -72,6 +73,7 @@ public final class StartRules {
         String trigger = planned.trigger().key();
         return request.withdrawnFrom(record, run.id()).with(next -> {
             next.runs = record.runs().subList(1, record.runs().size());
+            keepWaitingTicks(record, next);
             if (run.is(Mark.CALLED_OFF)) {
                 // The attempt before it must not be repeated either.
                 next.runs = next.runs.stream()
@@ -168,15 +170,19 @@ public final class StartRules {
         return record.with(next -> {
             next.runs = kept;
             next.requests = request.notedIn(record, run.id());
-            // Waiting ticks that are still owed forget which run blocked them, since that may soon leave the record.
-            for (String trigger : record.waitingTicks().keySet()) {
-                next.setWaitingTick(
-                        trigger,
-                        record.waiting(trigger)
-                                .map(waiting -> new WaitingTick(waiting.tick(), ""))
-                                .orElse(null));
-            }
+            keepWaitingTicks(record, next);
         });
+    }
+
+    /** Waiting ticks that are still owed forget which run blocked them, since that may leave the record. */
+    private static void keepWaitingTicks(JobRecord record, RecordDraft next) {
+        for (String trigger : record.waitingTicks().keySet()) {
+            next.setWaitingTick(
+                    trigger,
+                    record.waiting(trigger)
+                            .map(waiting -> new WaitingTick(waiting.tick(), ""))
+                            .orElse(null));
+        }
     }
 
     /** A repeat or a run by hand may be all that shows an earlier failure to be made good. */

@@ -111,6 +111,20 @@ class RulesTest {
                 .isEqualTo(expected);
     }
 
+    /** The start of 11:00 never reached its method, and the tick of 12:00 came due behind it. */
+    @ParameterizedTest
+    @CsvSource({"direct, id=r", "tick 11:00, id=r trigger=cron tick=@11:00"})
+    void aTickIsStillOwedWhenTheStartInItsWayIsGivenBack(String prompt, String run) {
+        JobRecord before = record("cron=@11:00 waiting.cron=@12:00/r | " + run + " start=@11:59 outcome=running");
+        PlannedRun unbegun = ((Prompt.Call) prompt(prompt)).planned();
+
+        JobRecord after = StartRules.givenBack(
+                state(JobId.of("job"), 1, before, null), unbegun, RunRequest.UNCONDITIONAL, any -> true);
+
+        assertThat(state(JobId.of("job"), 1, after, null).owed().next().map(PlannedRun::tick))
+                .contains(at("12:00"));
+    }
+
     private static JobState state(JobId id, int shards, JobRecord record, JobRecord parent) {
         JobSettings settings = new JobSettings(
                 LockRequest.exclusive("job"),
