@@ -65,16 +65,16 @@ final class RunWatch {
         return marks.add(mark);
     }
 
+    /** With the progress, since a run that a shutdown stops writes no outcome. */
     CompletableFuture<?> writeMarks() {
-        return write(record -> record.marked(entry, marks));
+        return write(record -> withProgress(record.marked(entry, marks)));
     }
 
     /** A failure is left to the next look. */
     void look() {
         Snapshot known = latest;
-        var unused = records.readText(
-                        known.id()) // With its job's record, which must be no older: a shard may have been given a
-                // newer tick.
+        var unused = records.readText(known.id())
+                // A change is read with its job's record, since a shard may have been given a newer tick.
                 .thenCompose(text -> text.equals(Optional.ofNullable(known.text()))
                         ? completedFuture(null)
                         : records.read(known.id()).thenAccept(this::see))
@@ -101,13 +101,16 @@ final class RunWatch {
                 && now - savedAt >= BETWEEN_SAVES_NANOS
                 && (!notes.equals(saved) || now - savedAt >= betweenListings)) {
             savedAt = now;
-            // A write that comes after the end must not put older figures in the place of the last.
             saving = write(record -> record.running().filter(entry::isSameAs).isEmpty()
                             ? record
-                            : record.changed(entry, stored -> stored.noted(notes))
-                                    .with(next -> next.revision++))
+                            : withProgress(record).with(next -> next.revision++))
                     .thenRun(() -> saved = notes);
         }
+    }
+
+    /** As of now, so that a write which is repeated never puts older figures in the place of newer ones. */
+    private JobRecord withProgress(JobRecord record) {
+        return record.changed(entry, stored -> stored.noted(progress.notes()));
     }
 
     private CompletableFuture<?> write(UnaryOperator<JobRecord> change) {

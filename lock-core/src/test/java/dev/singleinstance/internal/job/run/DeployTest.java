@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.JobSchedule;
 import dev.singleinstance.internal.job.record.PlannedRun;
+import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.store.JobId;
@@ -52,6 +53,22 @@ class DeployTest {
         assertThat(fleet.last().firing().attempt()).isEqualTo(11);
         assertThat(fleet.last().firing().planned.earlier().reruns()).isZero();
         assertThat(fleet.ended).hasSize(10).allMatch(details -> details.handedOver() && details.willRunAgain());
+    }
+
+    @Test
+    void aRunThatIsHandedOverShowsAllItsSteps() {
+        fleet.reruns = 1;
+        Deployment.Instance old = begin();
+        fleet.new Instance();
+        fleet.last().stepCommitted();
+        time.advance(1000);
+        fleet.last().stepCommitted();
+
+        old.shutDown(true);
+        time.advance(3000);
+
+        assertThat(fleet.last().watch.latest().record().runs().get(1).note(RecordedRun.Note.STEPS))
+                .isEqualTo("2");
     }
 
     @Test
