@@ -89,9 +89,8 @@ final class OutageLog {
         }
         if (latest == null && !silenced) {
             relapses = recoveries > 0 && failure.at() - recoveredAt < RELAPSE_NANOS ? relapses + 1 : 0;
-            time.log(() ->
-                    log.warn("The lock store is failing; until it recovers, ticks are skipped and no lock is granted. "
-                            + message));
+            time.log(() -> log.warn(
+                    "The lock store is failing; until it recovers, no job starts and no lock is granted. " + message));
         }
         latest = failure;
     }

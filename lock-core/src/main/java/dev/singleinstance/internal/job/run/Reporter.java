@@ -57,9 +57,11 @@ final class Reporter {
         if (planned.isCron() && !planned.isOwed() && !firing.verdict().isDone()) {
             long late = Duration.between(firing.tick().orElseThrow(), now).toMillis();
             if (late >= 1000 && warnedOf.add(List.of(id.name()))) {
-                time.log(() -> log.warn("Job " + quote(id.name()) + " fired " + late + " ms late. If other tasks held"
-                        + " the scheduler's threads, raise spring.task.scheduling.pool.size, which is 1 by default."
-                        + " This is logged once per job."));
+                time.log(
+                        () -> log.warn(
+                                "Job " + quote(id.name()) + " fired " + late + " ms late. If other tasks held"
+                                        + " the scheduler's threads, raise spring.task.scheduling.pool.size, which is 1 by default."
+                                        + " A long run of this job, or a frozen process, also makes it late. This is logged once per job."));
             }
         }
     }
