@@ -47,6 +47,8 @@ class ReactiveApplicationTest {
             // The first reads /dev/urandom, and the second takes a lock for the moment in which it adds a thread.
             .allowBlockingCallsInside("java.util.UUID", "randomUUID")
             .allowBlockingCallsInside("java.util.concurrent.ThreadPoolExecutor", "addWorker")
+            // Lettuce takes a lock for the moment in which it counts a writer, on every command of any caller.
+            .allowBlockingCallsInside("io.lettuce.core.protocol.SharedLock", "incrementWriters")
             .blockingMethodCallback { method ->
                 val stack = Throwable(method.toString()).stackTraceToString()
                 if ("dev.singleinstance" in stack) blocked.add(stack)
