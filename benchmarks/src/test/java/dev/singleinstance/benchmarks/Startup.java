@@ -53,7 +53,9 @@ final class Startup {
                 "integration",
                 "shedlock",
                 "grpc",
-                "jdbc",
+                "mongo",
+                "spring-jdbc",
+                "spring-boot-jdbc",
                 "spring-boot-sql",
                 "test-classes")) {
             Map<String, Samples> used = Map.of("without", new Samples(), "with", new Samples());
