@@ -5,6 +5,7 @@ import static dev.singleinstance.internal.job.schedule.Instants.millis;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.record.JobRecord;
@@ -102,13 +103,20 @@ final class MemberTurns {
                 return (owed.planned().cause() == PlannedRun.Cause.RERUN
                                 ? rerun(firing, records.stateOf(now), 0)
                                 : call(firing))
-                        // Another run was quicker to take the last permit. This one keeps its place at the front.
-                        .thenCompose(done -> firing.metLimit
+                        .thenCompose(done -> isStillDue(firing)
                                 ? records.offerAgain(now).thenApply(offered -> true)
                                 : completedFuture(true));
             }
             return now.equals(taken) ? relist(now) : review(id);
         });
+    }
+
+    /**
+     * Whether something is due although the firing was skipped: another run took the last permit, or a newer tick overtook
+     * this run on its way to the lock. Left alone, the key or shard would stay out of the index for two seconds.
+     */
+    private static boolean isStillDue(Firing firing) {
+        return firing.metLimit || firing.verdict().getNow(Optional.empty()).equals(Optional.of(Outcome.SKIPPED_TAKEN));
     }
 
     /** It waits a second for other reruns, and is then left to the index. */

@@ -1,10 +1,12 @@
 package dev.singleinstance.internal.job.run;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.singleinstance.CatchUp;
 import dev.singleinstance.JobSchedule;
 import dev.singleinstance.LockRequest;
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.job.rules.JobSettings;
@@ -68,6 +70,25 @@ class MemberFaultsTest {
 
         assertThat(runs).isEmpty();
         assertThat(store.readRecord(key.name()).join()).isEmpty();
+    }
+
+    @Test
+    void aTickThatOvertakesARetryOnItsWayToTheLockStartsAtOnce() {
+        Peer peer = new Peer(time);
+        JobId key = peer.job("keyed", 1, true).id().forKey("a");
+        peer.schedule(key, JobSchedule.every(TTL.plusMillis(200)));
+        while (runs.isEmpty()) {
+            time.advance(1);
+        }
+        Instant failed = runs.get(0).firing().tick().orElseThrow();
+        finishAll(new IllegalStateException());
+        peer.beforeCall = Duration.ofMillis(300);
+
+        time.advance(TTL.toMillis() + 1000);
+
+        assertThat(runs)
+                .extracting(run -> run.firing().tick().orElseThrow())
+                .containsExactly(failed.plus(TTL).plusMillis(200));
     }
 
     @Test
@@ -365,6 +386,7 @@ class MemberFaultsTest {
         private final JobEngine jobs;
         private UnaryOperator<LockRequest> request = UnaryOperator.identity();
         private Consumer<Run> method = runs::add;
+        private Duration beforeCall = Duration.ZERO;
         private int reruns;
 
         Peer(Timekeeper clock) {
@@ -384,8 +406,9 @@ class MemberFaultsTest {
                             shards,
                             keyed,
                             0));
-            job.calledBy(
-                    firing -> jobs.start(firing.member().orElseThrow(), firing).thenCompose(run -> {
+            job.calledBy(firing -> (beforeCall.isZero() ? completedFuture(true) : Futures.after(beforeCall, time))
+                    .thenCompose(go -> jobs.start(firing.member().orElseThrow(), firing))
+                    .thenCompose(run -> {
                         run.ifPresent(method);
                         return firing.result();
                     }));
