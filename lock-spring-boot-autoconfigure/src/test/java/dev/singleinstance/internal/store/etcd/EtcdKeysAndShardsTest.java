@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -77,6 +78,24 @@ class EtcdKeysAndShardsTest {
 
         assertThat(take(5)).isEqualTo(new Due(Map.of(), Optional.empty()));
         assertThat(stored()).isEmpty();
+    }
+
+    @Test
+    void takersThatComeTogetherEachGetTheirShare() {
+        List<String> keys = IntStream.range(10, 50).mapToObj(Integer::toString).toList();
+        keys.forEach(key -> store.writeMember(JobId.key("report", key), null, "text", EVERYWHERE, false)
+                .join());
+
+        List<CompletableFuture<Due>> takes = Stream.generate(
+                        () -> store.takeDue("report", JobId.Kind.KEY, NOW, 5, LATER))
+                .limit(5)
+                .toList();
+
+        assertThat(takes)
+                .map(CompletableFuture::join)
+                .allMatch(due -> due.next().equals(Optional.of(NOW)))
+                .flatMap(due -> due.records().keySet())
+                .containsExactlyInAnyOrderElementsOf(keys.subList(0, 25));
     }
 
     @Test

@@ -25,8 +25,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class MemberFolder {
 
-    /** Each is one nested transaction. etcd allows 128 operations, counting those of the largest nested one. */
+    /** Each is one nested transaction. etcd allows 128 operations, counting the largest at each depth. */
     private static final int MAX_TAKEN = 100;
+    /** How many instances can take from the index at the same moment, and each get its share. */
+    private static final int MOST_TAKERS = 6;
 
     private static final Listing UNLISTED = new Listing(Optional.empty(), false, false);
 
@@ -56,19 +58,27 @@ final class MemberFolder {
         return change(etcd, id, expected, UNLISTED, List.of(Etcd.delete(record(id)), Etcd.deleteUnder(historyFolder)));
     }
 
+    /**
+     * At a tick, all instances read the same first entries. So each entry that is wanted has substitutes from further
+     * down, and the same transaction takes the first of them that nobody has moved since the read.
+     */
     CompletableFuture<Due> take(Etcd etcd, Instant now, int limit, Instant until) {
         int most = Math.min(limit, MAX_TAKEN);
-        return due.first(etcd, most + 1).thenCompose(first -> {
-            List<DueFolder.Entry> wanted = first.stream()
-                    .limit(most)
+        int considered = Math.min(most * MOST_TAKERS, MAX_TAKEN);
+        return due.first(etcd, considered + 1).thenCompose(first -> {
+            List<DueFolder.Entry> candidates = first.stream()
+                    .limit(considered)
                     .takeWhile(entry -> !entry.due().isAfter(now))
                     .toList();
-            Optional<Instant> next =
-                    first.stream().skip(wanted.size()).findFirst().map(DueFolder.Entry::due);
-            return hide(etcd, wanted, until)
-                    .thenApply(taken -> new Due(
-                            taken,
-                            taken.isEmpty() ? next : next.filter(until::isAfter).or(() -> Optional.of(until))));
+            if (candidates.isEmpty()) {
+                return completedFuture(
+                        new Due(Map.of(), first.stream().findFirst().map(DueFolder.Entry::due)));
+            }
+            TxnRequest.Builder all = TxnRequest.newBuilder();
+            for (int i = 0; i < Math.min(most, candidates.size()); i++) {
+                all.addSuccess(hideFirstOf(candidates, i, most, until));
+            }
+            return etcd.transact(all).thenCompose(reply -> taken(etcd, first, most, reply, until));
         });
     }
 
@@ -91,35 +101,48 @@ final class MemberFolder {
                                 .toList());
     }
 
-    /** Returns the records of the entries that nobody else has moved since they were read. */
-    private CompletableFuture<Map<String, String>> hide(Etcd etcd, List<DueFolder.Entry> entries, Instant until) {
-        if (entries.isEmpty()) {
-            return completedFuture(Map.of());
+    /** Tries the candidate at that index, and then each that is a further {@code step} down. */
+    private RequestOp hideFirstOf(List<DueFolder.Entry> candidates, int index, int step, Instant until) {
+        DueFolder.Entry entry = candidates.get(index);
+        String place = due.key(entry.id(), entry.due());
+        TxnRequest.Builder hide = TxnRequest.newBuilder()
+                .addCompare(Etcd.lastWrittenAt(place, entry.revision()))
+                .addSuccess(Etcd.get(record(entry.id())))
+                .addAllSuccess(move(entry.id(), Optional.of(place), Optional.of(until)));
+        if (index + step < candidates.size()) {
+            hide.addFailure(hideFirstOf(candidates, index + step, step, until));
         }
-        TxnRequest.Builder all = TxnRequest.newBuilder();
-        for (DueFolder.Entry entry : entries) {
-            String place = due.key(entry.id(), entry.due());
-            all.addSuccess(RequestOp.newBuilder()
-                    .setRequestTxn(TxnRequest.newBuilder()
-                            .addCompare(Etcd.lastWrittenAt(place, entry.revision()))
-                            .addSuccess(Etcd.get(record(entry.id())))
-                            .addAllSuccess(move(entry.id(), Optional.of(place), Optional.of(until)))));
-        }
-        return etcd.transact(all).thenCompose(reply -> {
-            Map<String, String> taken = new LinkedHashMap<>();
-            List<CompletableFuture<Boolean>> drops = new ArrayList<>();
-            for (int i = 0; i < entries.size(); i++) {
-                String id = entries.get(i).id();
-                TxnResponse one = reply.getResponses(i).getResponseTxn();
-                if (one.getSucceeded()) {
-                    found(one)
-                            .ifPresentOrElse(
-                                    record -> taken.put(id, record.getValue().toStringUtf8()),
-                                    () -> drops.add(change(etcd, id, null, UNLISTED, List.of())));
-                }
+        return RequestOp.newBuilder().setRequestTxn(hide).build();
+    }
+
+    /** Reads the reply to {@link #hideFirstOf}, and drops the entries whose record has vanished. */
+    private CompletableFuture<Due> taken(
+            Etcd etcd, List<DueFolder.Entry> first, int step, TxnResponse reply, Instant until) {
+        Map<String, String> taken = new LinkedHashMap<>();
+        List<DueFolder.Entry> untried = new ArrayList<>(first);
+        List<CompletableFuture<Boolean>> drops = new ArrayList<>();
+        for (int wanted = 0; wanted < reply.getResponsesCount(); wanted++) {
+            TxnResponse one = reply.getResponses(wanted).getResponseTxn();
+            int index = wanted;
+            for (; !one.getSucceeded() && one.getResponsesCount() > 0; index += step) {
+                untried.remove(first.get(index));
+                one = one.getResponses(0).getResponseTxn();
             }
-            return Futures.all(drops, dropped -> taken);
-        });
+            untried.remove(first.get(index));
+            String id = first.get(index).id();
+            if (one.getSucceeded()) {
+                found(one)
+                        .ifPresentOrElse(
+                                record -> taken.put(id, record.getValue().toStringUtf8()),
+                                () -> drops.add(change(etcd, id, null, UNLISTED, List.of())));
+            }
+        }
+        Optional<Instant> next = untried.stream().findFirst().map(DueFolder.Entry::due);
+        return Futures.all(
+                drops,
+                dropped -> new Due(
+                        taken,
+                        taken.isEmpty() ? next : next.filter(until::isAfter).or(() -> Optional.of(until))));
     }
 
     /** Lists a part anew and does the other operations, if its record is the expected one. */
