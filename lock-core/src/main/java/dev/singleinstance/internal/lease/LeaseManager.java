@@ -28,8 +28,9 @@ public final class LeaseManager implements AutoCloseable {
 
     private static final Log log = LogFactory.getLog(LeaseManager.class);
 
-    private final StoreCalls calls;
-    private final StoreCalls blockingCalls;
+    private final StoreCalls store;
+    private final LockCalls calls;
+    private final LockCalls blockingCalls;
     private final Timekeeper time;
     private final Duration defaultTtl;
     private final String instance;
@@ -43,8 +44,9 @@ public final class LeaseManager implements AutoCloseable {
     private volatile LeaseListener listener = LeaseListener.NONE;
     private volatile boolean closed;
 
-    public LeaseManager(StoreCalls calls, Timekeeper time, Duration defaultTtl, String instance) {
-        this.calls = calls;
+    public LeaseManager(StoreCalls store, Timekeeper time, Duration defaultTtl, String instance) {
+        this.store = store;
+        this.calls = store.locks;
         this.blockingCalls = calls.blocking();
         this.time = time;
         this.defaultTtl = defaultTtl;
@@ -79,7 +81,7 @@ public final class LeaseManager implements AutoCloseable {
                     if (failure != null) {
                         // The first release can overtake the wave, which waits for its turn, for a connection and for
                         // its commit.
-                        time.schedule(calls.timeout().multipliedBy(3), () -> orphans.add(claim));
+                        time.schedule(store.timeout().multipliedBy(3), () -> orphans.add(claim));
                     }
                 });
     }
@@ -102,7 +104,7 @@ public final class LeaseManager implements AutoCloseable {
         if (request.permits() > 1) {
             return permit(request.name(), request, maxWait, giveUp, true);
         }
-        StoreCalls first = mayBlock ? blockingCalls : calls;
+        LockCalls first = mayBlock ? blockingCalls : calls;
         return maxWait.isZero()
                 ? acquire(claim(request), first, true)
                 : holding(
@@ -125,7 +127,7 @@ public final class LeaseManager implements AutoCloseable {
         return holding(time.nanoTime(), new PermitWaiter(waiters, name, request, maxWait, giveUp).start(), reportBusy);
     }
 
-    private CompletableFuture<Optional<HeldLease>> acquire(Claim claim, StoreCalls via, boolean reportBusy) {
+    private CompletableFuture<Optional<HeldLease>> acquire(Claim claim, LockCalls via, boolean reportBusy) {
         return acquire(claim, () -> via.acquire(claim), reportBusy);
     }
 
@@ -161,7 +163,7 @@ public final class LeaseManager implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        calls.expectFailures();
+        store.expectFailures();
         waiters.naps().close();
         watchdog.leases().forEach(lease -> lease.lose(LossReason.SHUTDOWN));
     }

@@ -28,7 +28,7 @@ final class PermitWaiter {
     private static final long LONGEST_PAUSE_NANOS = Duration.ofMillis(100).toNanos();
 
     private final Waiter.Shared shared;
-    private final StoreCalls calls;
+    private final LockCalls calls;
     private final Timekeeper time;
     private final String name;
     private final LockRequest request;
@@ -50,7 +50,7 @@ final class PermitWaiter {
     }
 
     /** None while others wait for one. */
-    static CompletableFuture<Integer> countFree(StoreCalls calls, String name, int permits) {
+    static CompletableFuture<Integer> countFree(LockCalls calls, String name, int permits) {
         return calls.isBusy(OwnNames.doorOf(name))
                 .thenCombine(
                         calls.claimedScopes(name),
@@ -141,9 +141,11 @@ final class PermitWaiter {
             } else if (!shared.manager().isOpen()) {
                 result.completeExceptionally(LeaseManager.shutDown(request));
             } else {
-                var unusedPause = calls.pause(Duration.ofNanos(Math.min(pause, left())))
-                        .thenRunAsync(
-                                () -> poll(Math.min(pause * 5 / 4, LONGEST_PAUSE_NANOS), result), shared.checks());
+                var unusedPause = shared.naps()
+                        .cancelAt(time.nanoTime() + Math.min(pause, left()), new CompletableFuture<>())
+                        .whenCompleteAsync(
+                                (never, over) -> poll(Math.min(pause * 5 / 4, LONGEST_PAUSE_NANOS), result),
+                                shared.checks());
             }
         });
     }

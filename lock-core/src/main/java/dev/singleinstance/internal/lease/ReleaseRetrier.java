@@ -16,18 +16,18 @@ import java.util.concurrent.CompletableFuture;
 final class ReleaseRetrier {
     private static final Duration RETRY = Duration.ofMillis(200);
 
-    private final StoreCalls calls;
+    private final LockCalls calls;
     private final Timekeeper time;
     private final TaskQueue queue;
 
-    ReleaseRetrier(StoreCalls calls, Timekeeper time) {
+    ReleaseRetrier(LockCalls calls, Timekeeper time) {
         this.calls = calls;
         this.time = time;
         this.queue = new TaskQueue(time::offload, 10_000, "releases of locks that will expire anyway");
     }
 
     /** Completes after one attempt, when the lock is normally free, and leaves the rest to the background. Never fails. */
-    CompletableFuture<?> release(Claim claim, StoreCalls via) {
+    CompletableFuture<?> release(Claim claim, LockCalls via) {
         return via.release(claim).handle((released, failure) -> {
             if (failure != null) {
                 add(claim);

@@ -26,7 +26,7 @@ final class Waiter {
      */
     record Shared(
             LeaseManager manager,
-            StoreCalls calls,
+            LockCalls calls,
             ReleaseRetrier orphans,
             Timekeeper time,
             DeadlineTimer naps,
@@ -58,7 +58,7 @@ final class Waiter {
     }
 
     /** Completes with the grant, or else once the claim has left the queue. Only the first check uses these calls. */
-    CompletableFuture<Optional<Grant>> start(StoreCalls first) {
+    CompletableFuture<Optional<Grant>> start(LockCalls first) {
         var unused = giveUp.whenComplete((value, failure) -> wake());
         check(first);
         return result;
@@ -68,7 +68,7 @@ final class Waiter {
         bell.complete(true);
     }
 
-    private void check(StoreCalls via) {
+    private void check(LockCalls via) {
         if (giveUp.isDone()) {
             leave(null);
             return;

@@ -28,13 +28,13 @@ final class Watchdog {
     /** What leases must share for the store to renew them in one call. */
     private record Batch(Duration ttl, OptionalInt renewalGroup) {}
 
-    private final StoreCalls calls;
+    private final LockCalls calls;
     private final Timekeeper time;
     private final Consumer<Boolean> renewalEnded;
     private final Set<HeldLease> leases = ConcurrentHashMap.newKeySet();
     private final Alarm alarm;
 
-    Watchdog(StoreCalls calls, Timekeeper time, Consumer<Boolean> renewalEnded) {
+    Watchdog(LockCalls calls, Timekeeper time, Consumer<Boolean> renewalEnded) {
         this.calls = calls;
         this.time = time;
         this.renewalEnded = renewalEnded;
