@@ -5,6 +5,8 @@ import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.HeldLease;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Real time and threads, with a clock that a test can move on as if the process had stood still. */
@@ -12,16 +14,21 @@ public final class FreezableTime implements Timekeeper, AutoCloseable {
 
     private final SystemTimekeeper real = new SystemTimekeeper();
     private final AtomicLong skipped = new AtomicLong();
-    private volatile boolean silent;
+    private final List<Runnable> heldBack = new ArrayList<>();
+    private boolean silent;
 
     /** Ends every lease that has the default ttl. */
     public void freeze() {
         skipped.addAndGet(Duration.ofMinutes(1).toNanos());
     }
 
-    /** Drops the {@code onLoss} actions, as when the woken holder is faster than they are. */
-    public void keepLossesQuiet(boolean quiet) {
+    /** Holds the {@code onLoss} actions back, as when the woken holder is faster than they are, or lets them go. */
+    public synchronized void keepLossesQuiet(boolean quiet) {
         silent = quiet;
+        if (!quiet) {
+            heldBack.forEach(real::offload);
+            heldBack.clear();
+        }
     }
 
     @Override
@@ -40,8 +47,10 @@ public final class FreezableTime implements Timekeeper, AutoCloseable {
     }
 
     @Override
-    public void offload(Runnable task) {
-        if (!silent || !task.getClass().getName().startsWith(HeldLease.class.getName())) {
+    public synchronized void offload(Runnable task) {
+        if (silent && task.getClass().getName().startsWith(HeldLease.class.getName())) {
+            heldBack.add(task);
+        } else {
             real.offload(task);
         }
     }

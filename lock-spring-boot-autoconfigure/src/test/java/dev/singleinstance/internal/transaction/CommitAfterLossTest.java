@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -133,6 +134,12 @@ class CommitAfterLossTest {
     @BeforeEach
     void emptyTable() {
         jdbc.execute("drop table if exists entry; create table entry (text varchar(20))");
+    }
+
+    /** Shutdown waits for the {@code onLoss} actions, which this clock runs only when it is told to. */
+    @AfterEach
+    void tellLosses() {
+        time.advance(0);
     }
 
     Stream<Consumer<Runnable>> guardedTransactions() {

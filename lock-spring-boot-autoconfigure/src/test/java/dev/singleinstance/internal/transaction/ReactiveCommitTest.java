@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -102,6 +103,12 @@ class ReactiveCommitTest {
     private final Manager manager = app.bean(Manager.class);
     private final DatabaseClient sql = DatabaseClient.create(manager.getConnectionFactory());
     private final Mono<Void> freeze = Mono.fromRunnable(time::freeze);
+
+    /** Shutdown waits for them. */
+    @AfterEach
+    void tellLosses() {
+        time.keepLossesQuiet(false);
+    }
 
     @BeforeEach
     void emptyTable() {
