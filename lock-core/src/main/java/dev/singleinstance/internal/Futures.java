@@ -1,11 +1,13 @@
 package dev.singleinstance.internal;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.LockException;
 import dev.singleinstance.LockStoreException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiFunction;
@@ -25,6 +27,17 @@ public final class Futures {
                         parts.stream().map(CompletableFuture::join).toList()));
         var unused = all.whenComplete((value, failure) -> parts.forEach(part -> part.cancel(false)));
         return all;
+    }
+
+    /** Leaves out the parts that fail, unless the store is failing. */
+    public static <T> CompletableFuture<List<T>> allReadable(List<CompletableFuture<T>> parts) {
+        return all(
+                parts.stream()
+                        .map(part -> part.thenApply(Optional::of)
+                                .exceptionallyCompose(failure ->
+                                        isOutage(failure) ? failedFuture(failure) : completedFuture(Optional.empty())))
+                        .toList(),
+                all -> all.stream().flatMap(Optional::stream).toList());
     }
 
     /** Waits through interrupts, since an interrupted job must still write its outcome and release, and throws the failure itself. */

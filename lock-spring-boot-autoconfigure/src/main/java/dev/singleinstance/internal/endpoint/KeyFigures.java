@@ -1,7 +1,6 @@
 package dev.singleinstance.internal.endpoint;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.history.HistoryEntry;
@@ -90,14 +89,11 @@ record KeyFigures(
 
     /** Leaves out a damaged record, which shows among the failing keys. */
     private static CompletableFuture<List<Diagnosis>> statesOf(JobEngine jobs, JobId job, List<String> keys) {
-        List<CompletableFuture<Optional<Diagnosis>>> reads = keys.stream()
+        return Futures.allReadable(keys.stream()
                 .limit(MOST_READ)
-                .map(key -> jobs.inspect(job.forKey(key))
-                        .thenApply(Optional::of)
-                        .exceptionallyCompose(failure ->
-                                Futures.isOutage(failure) ? failedFuture(failure) : completedFuture(Optional.empty())))
-                .toList();
-        return Futures.all(reads, all -> all.stream().flatMap(Optional::stream).toList());
+                .map(job::forKey)
+                .map(jobs::inspect)
+                .toList());
     }
 
     private static CompletableFuture<Optional<HistoryEntry>> lastFailure(StoreCalls calls, JobId key) {

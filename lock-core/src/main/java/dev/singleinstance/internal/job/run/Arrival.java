@@ -139,13 +139,14 @@ final class Arrival {
     private CompletableFuture<Optional<Run>> begun(Snapshot started, Turn turn) {
         HeldLease lease = turn.lease();
         try {
-            boolean held = lease.isHeld() && permit.map(HeldLease::isHeld).orElse(true);
+            RunLocks locks = new RunLocks(lease, permit);
+            boolean held = locks.areHeld();
             if (!held || (firing.failure == null && firing.request.isGivenUp(time.now()))) {
                 String why = held ? "too late for its request" : "only after its lease had ended";
                 throw new LockStoreException("The start of job " + quote(id.name()) + " was stored " + why, null);
             }
             records.reporter.started(id, firing);
-            Run run = new Run(engine, firing, lease, permit, started);
+            Run run = new Run(engine, firing, locks, started);
             records.registry.listeners().forEach(listener -> listener.began(run));
             return completedFuture(Optional.of(run));
         } catch (RuntimeException | Error failure) {

@@ -94,7 +94,7 @@ public final class KeySchedules {
                     for (KeyChange change : ofKey) {
                         record = change.applyTo(records.stateOf(key, record, JobRecord.EMPTY));
                     }
-                    afterCommit.add(records.writeIn(transaction, before, record));
+                    afterCommit.add(new RecordWrite(records, before, record).writeIn(transaction));
                 });
         return () -> afterCommit.forEach(Runnable::run);
     }

@@ -104,7 +104,7 @@ final class MemberTurns {
                                 ? rerun(firing, records.stateOf(now), 0)
                                 : call(firing))
                         .thenCompose(done -> isStillDue(firing)
-                                ? records.offerAgain(now).thenApply(offered -> true)
+                                ? RecordWrite.offerAgain(records, now).thenApply(offered -> true)
                                 : completedFuture(true));
             }
             return now.equals(taken) ? relist(now) : review(id);

@@ -1,28 +1,18 @@
 package dev.singleinstance.internal.job.run;
 
 import static dev.singleinstance.internal.Text.quote;
-import static dev.singleinstance.internal.job.schedule.Instants.later;
-import static dev.singleinstance.internal.job.schedule.Instants.millis;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.LockStoreException;
 import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.job.record.RecordCodec;
-import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.rules.Diagnosis;
 import dev.singleinstance.internal.job.rules.FleetSettings;
-import dev.singleinstance.internal.job.rules.IndexRules;
 import dev.singleinstance.internal.job.rules.JobState;
-import dev.singleinstance.internal.job.schedule.Trigger;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.JobId;
-import dev.singleinstance.internal.store.LockedKeys;
-import dev.singleinstance.internal.store.MemberStore.Listing;
-import dev.singleinstance.internal.store.WaveStore;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.Objects;
@@ -53,7 +43,7 @@ final class RecordAccess {
     final Reporter reporter;
     final JobOwnership ownership;
     final OwnRecentRuns ownRuns = new OwnRecentRuns();
-    private final BiConsumer<JobId, Instant> onDue;
+    final BiConsumer<JobId, Instant> onDue;
     private final Executor ruleThreads;
 
     /** @param onDue hears when a key or a shard that has just been written is due, or a job whose record is lost */
@@ -143,27 +133,16 @@ final class RecordAccess {
 
     /** The record as now stored, or empty if it changed since it was read. */
     CompletableFuture<Optional<Snapshot>> write(Snapshot old, JobRecord changed, boolean startsRun) {
-        Change change = new Change(old, changed);
+        RecordWrite change = new RecordWrite(this, old, changed);
         return offIoThread(change.send(startsRun))
                 .thenApply(written -> written ? Optional.of(change.stored()) : Optional.empty());
     }
 
     /** Empty unless it is a key's record, and the store can change that together with the key's lock. */
-    Optional<Change> forWave(Snapshot old, Supplier<Optional<JobRecord>> changed) {
+    Optional<RecordWrite> forWave(Snapshot old, Supplier<Optional<JobRecord>> changed) {
         return old.id().isKey() && old.text() != null && calls.hasWaves()
-                ? changed.get().map(record -> new Change(old, record))
+                ? changed.get().map(record -> new RecordWrite(this, old, record))
                 : Optional.empty();
-    }
-
-    /** A record that is spent is left for a worker to delete, which locks less. Returns what is to follow the commit. */
-    Runnable writeIn(LockedKeys transaction, Snapshot old, JobRecord changed) {
-        JobRecord next = completed(old, changed);
-        Listing listing = listingOf(stateOf(old.id(), next, old.parent()));
-        transaction.write(old.id(), RecordCodec.encode(next), listing);
-        return () -> {
-            reporter.changed(stateOf(old), stateOf(old.id(), next, old.parent()), registry.jobOf(old.id()).definedAt);
-            listing.due().ifPresent(at -> onDue.accept(old.id(), at));
-        };
     }
 
     CompletableFuture<Snapshot> update(JobId id, Function<JobState, JobRecord> change) {
@@ -206,34 +185,7 @@ final class RecordAccess {
                                         .thenCompose(fresh -> update(fresh, change, conflicts))));
     }
 
-    /** Makes a key or a shard due by every instance's clock, and leaves its text as it is. */
-    CompletableFuture<?> offerAgain(Snapshot member) {
-        String text = requireNonNull(member.text());
-        Listing listing = listingOf(stateOf(member));
-        return calls.writeMember(
-                member.id(),
-                text,
-                text,
-                new Listing(Optional.of(Instant.EPOCH), listing.scheduled(), listing.failing(), listing.running()),
-                false);
-    }
-
-    /** Fills in the fields that follow from the others. */
-    private JobRecord completed(Snapshot old, JobRecord changed) {
-        boolean newTick = old.repaired()
-                || !Objects.equals(
-                        changed.progressOf(Trigger.CRON), old.record().progressOf(Trigger.CRON));
-        return (newTick ? stateOf(old.id(), changed, old.parent()).calendar().withLocalTime() : changed).with(next -> {
-            next.revision++;
-            next.failing = !old.id().isJob()
-                    && changed.runs().stream()
-                            .filter(RecordedRun::isVerdict)
-                            .limit(1)
-                            .anyMatch(run -> !run.endedAs(Outcome.SUCCEEDED));
-        });
-    }
-
-    private Snapshot seen(Snapshot snapshot) {
+    Snapshot seen(Snapshot snapshot) {
         JobId id = snapshot.id();
         if (id.isJob() && registry.find(id.job()).isPresent()) {
             ownership.check(id, snapshot.record());
@@ -246,68 +198,5 @@ final class RecordAccess {
             registry.statusOf(id).sawKey(snapshot.record());
         }
         return snapshot;
-    }
-
-    Listing listingOf(JobState member) {
-        IndexRules rules = IndexRules.of(member);
-        // An instance that lacks the job's method, or cannot read the key's schedule, cannot work out when the key is
-        // due. It marks the key as due now, so that another instance picks it up and stores the right time.
-        Optional<Instant> due = registry.find(member.id().job()).isEmpty() || !rules.isUnderstood() || rules.isSpent()
-                ? Optional.of(Instant.EPOCH)
-                : rules.due().map(at -> millis(at.plusNanos(999_999)));
-        if (member.record()
-                .running()
-                .filter(run -> run.instance().equals(reporter.instance) && !run.is(RecordedRun.Mark.SHUTDOWN))
-                .isPresent()) {
-            // Its lock is being renewed, and would outlast this instance by more than that.
-            due = due.map(at -> later(at, millis(member.now().plus(member.ttl().dividedBy(2)))));
-        }
-        return new Listing(
-                due,
-                rules.isScheduled(),
-                member.record().failing() && member.record().schedule() != null,
-                member.id().isKey() && member.record().running().isPresent());
-    }
-
-    /** A write that is ready to be sent. */
-    final class Change {
-        private final Snapshot old;
-        private final JobState state;
-        private final @Nullable String text;
-        private final Listing listing;
-        private final long knownAt;
-
-        private Change(Snapshot old, JobRecord changed) {
-            JobId id = old.id();
-            this.old = old;
-            this.state = stateOf(id, completed(old, changed), old.parent());
-            this.text = id.isKey() && IndexRules.of(state).isSpent() ? null : RecordCodec.encode(state.record());
-            this.listing = id.isJob() || text == null ? new Listing(Optional.empty(), false, false) : listingOf(state);
-            this.knownAt = id.isJob() ? time.nanoTime() : old.readAt();
-        }
-
-        WaveStore.KeyWrite asKeyWrite() {
-            return new WaveStore.KeyWrite(old.id(), requireNonNull(old.text()), text, listing);
-        }
-
-        /** To be called once, when the store has made the write. */
-        Snapshot stored() {
-            JobId id = old.id();
-            listing.due().ifPresent(at -> onDue.accept(id, at));
-            reporter.changed(stateOf(old), state, registry.jobOf(id).definedAt);
-            return seen(new Snapshot(id, text, state.record(), false, old.parent(), knownAt));
-        }
-
-        private CompletableFuture<Boolean> send(boolean startsRun) {
-            JobId id = old.id();
-            String expected = old.text();
-            if (id.isJob()) {
-                return calls.writeRecord(id.name(), expected, requireNonNull(text), startsRun);
-            }
-            if (text == null) {
-                return expected == null ? completedFuture(true) : calls.deleteMember(id, expected);
-            }
-            return calls.writeMember(id, expected, text, listing, startsRun);
-        }
     }
 }

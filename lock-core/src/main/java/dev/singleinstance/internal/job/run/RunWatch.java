@@ -54,6 +54,11 @@ final class RunWatch {
         return latest;
     }
 
+    /** Whether the record has this run in progress. */
+    boolean isShownBy(JobRecord record) {
+        return record.running().filter(entry::isSameAs).isPresent();
+    }
+
     /** The entry with all that this instance knows of the run. */
     RecordedRun entry() {
         RecordedRun own = entry.with(marks).noted(progress.notes());
@@ -67,7 +72,7 @@ final class RunWatch {
 
     /** With the progress, since a run that a shutdown stops writes no outcome. */
     CompletableFuture<?> writeMarks() {
-        return write(record -> withProgress(record.marked(entry, marks)));
+        return write(record -> withNews(record, marks));
     }
 
     /** A failure is left to the next look. */
@@ -101,16 +106,15 @@ final class RunWatch {
                 && now - savedAt >= BETWEEN_SAVES_NANOS
                 && (!notes.equals(saved) || now - savedAt >= betweenListings)) {
             savedAt = now;
-            saving = write(record -> record.running().filter(entry::isSameAs).isEmpty()
-                            ? record
-                            : withProgress(record).with(next -> next.revision++))
+            saving = write(record ->
+                            isShownBy(record) ? withNews(record, Set.of()).with(next -> next.revision++) : record)
                     .thenRun(() -> saved = notes);
         }
     }
 
     /** As of now, so that a write which is repeated never puts older figures in the place of newer ones. */
-    private JobRecord withProgress(JobRecord record) {
-        return record.changed(entry, stored -> stored.noted(progress.notes()));
+    private JobRecord withNews(JobRecord record, Set<Mark> newMarks) {
+        return record.changed(entry, stored -> stored.with(newMarks).noted(progress.notes()));
     }
 
     private CompletableFuture<?> write(UnaryOperator<JobRecord> change) {

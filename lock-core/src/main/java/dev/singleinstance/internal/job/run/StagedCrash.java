@@ -7,7 +7,6 @@ import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.internal.job.record.JobRecord;
 import dev.singleinstance.internal.lease.HeldLease;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -26,21 +25,19 @@ public final class StagedCrash {
 
     private final JobEngine engine;
     private final Run run;
-    private final HeldLease lease;
-    private final Optional<HeldLease> permit;
+    private final RunLocks locks;
     private volatile boolean struck;
 
-    StagedCrash(JobEngine engine, Run run, HeldLease lease, Optional<HeldLease> permit) {
+    StagedCrash(JobEngine engine, Run run, RunLocks locks) {
         this.engine = engine;
         this.run = run;
-        this.lease = lease;
-        this.permit = permit;
+        this.locks = locks;
     }
 
     /** From now on the run's steps throw, and its transactions roll back. */
     public void strike() {
         struck = true;
-        lease.stopSilently();
+        locks.lease().stopSilently();
     }
 
     /** What will be reported once the run has been found abandoned. */
@@ -62,9 +59,9 @@ public final class StagedCrash {
     }
 
     public void freeLocks() {
-        engine.active.ended(run, lease);
-        lease.close();
-        permit.ifPresent(HeldLease::close);
+        engine.active.ended(run, locks.lease());
+        locks.lease().close();
+        locks.permit().ifPresent(HeldLease::close);
     }
 
     void throwIfStruck() {
@@ -78,7 +75,7 @@ public final class StagedCrash {
         Firing firing = run.firing();
         firing.wasEvicted = true;
         firing.failure = new InstanceDied(run.id().name());
-        engine.active.ended(run, lease);
+        engine.active.ended(run, locks.lease());
         Duration ttl = engine.records.stateOf(run.watch.latest()).ttl();
         // The lease's own clock is the real one. Just early, so that whoever looks after one ttl finds the lock free.
         engine.records.time.schedule(ttl.minusNanos(1), () -> {

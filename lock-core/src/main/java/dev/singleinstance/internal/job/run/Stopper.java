@@ -1,7 +1,6 @@
 package dev.singleinstance.internal.job.run;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.record.JobRecord;
@@ -9,7 +8,6 @@ import dev.singleinstance.internal.job.record.RecordedRun;
 import dev.singleinstance.internal.job.record.ShardedTick;
 import dev.singleinstance.internal.store.JobId;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -116,13 +114,7 @@ record Stopper(RecordAccess records, ActiveRuns active, String who, Predicate<Re
 
     /** One whose record is damaged cannot be running, and must not keep the others from being stopped. */
     private CompletableFuture<List<Snapshot>> readAll(List<JobId> members) {
-        List<CompletableFuture<Optional<Snapshot>>> reads = members.stream()
-                .map(id -> records.read(id)
-                        .thenApply(Optional::of)
-                        .exceptionallyCompose(failure ->
-                                Futures.isOutage(failure) ? failedFuture(failure) : completedFuture(Optional.empty())))
-                .toList();
-        return Futures.all(reads, all -> all.stream().flatMap(Optional::stream).toList());
+        return Futures.allReadable(members.stream().map(records::read).toList());
     }
 
     private static CompletableFuture<Boolean> any(List<CompletableFuture<Boolean>> answers) {

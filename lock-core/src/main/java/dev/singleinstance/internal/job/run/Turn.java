@@ -108,7 +108,7 @@ final class Turn {
             next = probeLock(now);
         } else if (decision instanceof TakeLock) {
             // Stage 2. A wave does stage 3 with it.
-            Optional<RecordAccess.Change> start = records.forWave(now, () -> startOnceLocked(now, prompt));
+            Optional<RecordWrite> start = records.forWave(now, () -> startOnceLocked(now, prompt));
             AtomicBoolean started = new AtomicBoolean();
             return takeLock(now, prompt, start, started).thenCompose(taken -> {
                 if (taken && started.get()) {
@@ -200,7 +200,7 @@ final class Turn {
     }
 
     private CompletableFuture<Boolean> takeLock(
-            Snapshot now, Prompt prompt, Optional<RecordAccess.Change> start, AtomicBoolean started) {
+            Snapshot now, Prompt prompt, Optional<RecordWrite> start, AtomicBoolean started) {
         boolean direct = prompt instanceof Prompt.Call call && call.planned().isDirect();
         LockRequest request = records.stateOf(now).settings().request();
         // Shutdown waits for the release.
