@@ -32,7 +32,7 @@ public class ApplicationLocks implements LockManager {
             LockManager locks, LockRequest request, Duration maxWait, CompletableFuture<?> giveUp, Timekeeper time) {
         if (locks.getClass() == ApplicationLocks.class) {
             return Futures.catching(() -> ((ApplicationLocks) locks).leases.waitFor(request, maxWait, giveUp, false))
-                    .thenApply(lease -> lease.map(Lease.class::cast));
+                    .thenApply(lease -> lease.<Lease>map(HeldLease::keep));
         }
         CompletableFuture<Optional<Lease>> lease = new CompletableFuture<>();
         AtomicBoolean begun = new AtomicBoolean();
@@ -91,10 +91,10 @@ public class ApplicationLocks implements LockManager {
         CompletableFuture<Boolean> giveUp = new CompletableFuture<>();
         CompletableFuture<Optional<HeldLease>> lease = leases.waitFor(request, maxWait, giveUp, true);
         try {
-            return lease.get().map(Lease.class::cast);
+            return lease.get().map(HeldLease::keep);
         } catch (ExecutionException e) {
             // This throws the failure itself.
-            return Futures.await(lease).map(Lease.class::cast);
+            return Futures.await(lease).map(HeldLease::keep);
         } catch (InterruptedException e) {
             giveUp.complete(true);
             Futures.await(lease.exceptionally(failure -> Optional.empty())).ifPresent(Lease::close);

@@ -46,6 +46,9 @@ public final class HeldLease implements Lease {
     private OptionalLong fence = OptionalLong.empty();
     private long validUntil;
     private long renewAt;
+    /** How long after the grant it is still renewed. */
+    private long renewedForNanos;
+
     private boolean renewing;
     private boolean closed;
 
@@ -67,6 +70,7 @@ public final class HeldLease implements Lease {
         this.maxHoldNanos =
                 claim.request().maxHold().map(TimeUnit.NANOSECONDS::convert).orElse(Long.MAX_VALUE);
         keptFor(grant.lasts(), grant.sentAt());
+        keepBriefly();
     }
 
     @Override
@@ -79,7 +83,21 @@ public final class HeldLease implements Lease {
         return isKept() && !ending && !stopped;
     }
 
-    /** Whether it is still being renewed. */
+    /** Has it renewed until it is closed. To be called by the code that is sure to close it. */
+    public synchronized HeldLease keep() {
+        renewedForNanos = Long.MAX_VALUE;
+        return this;
+    }
+
+    /**
+     * Has it renewed only for as long as some calls of the store can take, as a new lease is. Then it expires, in case an
+     * {@code Error} has cut off the code that would have closed it. This needs no memory.
+     */
+    public synchronized void keepBriefly() {
+        renewedForNanos = time.nanoTime() - grantedAt + manager.overdueNanos;
+    }
+
+    /** Whether it has been neither lost nor closed. */
     public synchronized boolean isKept() {
         return isHeldAt(time.nanoTime());
     }
@@ -218,7 +236,7 @@ public final class HeldLease implements Lease {
 
     /** Whether a renewal is due. If so, the caller sends it and reports back. */
     synchronized boolean beginRenewal(long now) {
-        if (!isHeldAt(now) || renewing || now - renewAt < 0) {
+        if (!isHeldAt(now) || renewing || now - renewAt < 0 || now - grantedAt > renewedForNanos) {
             return false;
         }
         renewing = true;

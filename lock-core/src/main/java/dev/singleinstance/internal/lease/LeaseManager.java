@@ -41,6 +41,8 @@ public final class LeaseManager implements AutoCloseable {
     /** Runs the application's {@code onLoss} actions. Those that block can keep only so many threads. */
     final Executor lossActions;
 
+    final long overdueNanos;
+
     private volatile LeaseListener listener = LeaseListener.NONE;
     private volatile boolean closed;
 
@@ -51,6 +53,7 @@ public final class LeaseManager implements AutoCloseable {
         this.time = time;
         this.defaultTtl = defaultTtl;
         this.instance = instance;
+        this.overdueNanos = store.overdueNanos();
         this.watchdog = new Watchdog(calls, time, renewed -> listener.renewalEnded(renewed));
         this.orphans = new ReleaseRetrier(calls, time);
         this.lossActions = new TaskQueue(time::offload, 64, Integer.MAX_VALUE, "onLoss actions");
@@ -63,7 +66,10 @@ public final class LeaseManager implements AutoCloseable {
         return new ApplicationLocks(this);
     }
 
-    /** The lease, or empty if the lock is busy. The name stands in for the request's, since it may be a key's. */
+    /**
+     * The lease, or empty if the lock is busy. The name stands in for the request's, since it may be a key's. Each lease
+     * that a job gets here lapses unless it is told to {@link HeldLease#keep}.
+     */
     public CompletableFuture<Optional<HeldLease>> acquire(String name, LockRequest terms) {
         return acquire(claim(name, terms), calls, true);
     }
@@ -91,7 +97,7 @@ public final class LeaseManager implements AutoCloseable {
                         request.permits() > 1
                                 ? permit(request.name(), request, Duration.ZERO, new CompletableFuture<>(), reportBusy)
                                 : acquire(claim(request), blockingCalls, reportBusy))
-                .map(Lease.class::cast);
+                .map(HeldLease::keep);
     }
 
     /**

@@ -135,6 +135,11 @@ public final class StoreCalls implements AutoCloseable {
         return terms.timeout();
     }
 
+    /** Calls that follow one another and have not ended in this time never will: an {@code Error} has cut their chain. */
+    public long overdueNanos() {
+        return timeout().toNanos() * 10;
+    }
+
     @Override
     public void close() {
         expectFailures();

@@ -85,17 +85,21 @@ public final class GuardedCall {
                 return call.proceed();
             }
         } finally {
-            unlabel.run();
-            holds.forEach(ThreadHold::leave);
+            // First what the thread's next task must not inherit, and without iterators: the method may have filled the
+            // heap.
             if (outer == null) {
                 innermost.remove();
             } else {
                 innermost.set(outer);
             }
-            boolean cleared = false;
-            for (LossInterrupt interrupt : interrupts) {
-                cleared |= interrupt.leave();
+            for (int i = 0; i < holds.size(); i++) {
+                holds.get(i).leave();
             }
+            boolean cleared = false;
+            for (int i = 0; i < interrupts.size(); i++) {
+                cleared |= interrupts.get(i).leave();
+            }
+            unlabel.run();
             if (cleared) {
                 // The interrupt that was cleared may have been an outer call's as well.
                 for (GuardedCall running = outer; running != null; running = running.outer) {

@@ -67,7 +67,13 @@ public final class SingleInstanceAspect {
         }
         Run run = Futures.await(jobs.start(id, firing)).orElse(null);
         if (run != null) {
-            Object result = new GuardedCall(contextOf(call, firing, run, () -> {})).proceed(time);
+            Object result;
+            try {
+                result = new GuardedCall(contextOf(call, firing, run, () -> {})).proceed(time);
+            } catch (VirtualMachineError exhausted) {
+                run.cutOff(firing);
+                throw exhausted;
+            }
             if (result instanceof CompletionStage<?> stage
                     && !firing.isDirect()
                     && firing.member().isEmpty()) {

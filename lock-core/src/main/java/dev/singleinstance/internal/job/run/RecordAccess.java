@@ -74,9 +74,8 @@ final class RecordAccess {
                         .exceptionallyCompose(failure -> answer);
     }
 
-    /** Calls of the store that have not ended by then never will: an {@code Error} has cut their chain. */
     boolean isLongOverdue(long beganAt) {
-        return time.nanoTime() - beganAt > calls.timeout().toNanos() * 10;
+        return time.nanoTime() - beganAt > calls.overdueNanos();
     }
 
     JobState stateOf(Snapshot snapshot) {

@@ -54,6 +54,7 @@ public final class Run {
         records.ownRuns.add(id(), entry);
         engine.planWatch();
         locks.onLapse(this::lost);
+        locks.keep();
     }
 
     public JobId id() {
@@ -143,6 +144,16 @@ public final class Run {
         return call.shared != null ? call.shared.leave(call, failure) : end(failure);
     }
 
+    /**
+     * For a caller that has run out of memory or stack, and may not have got as far as {@link #leave}. If it has not, the lock
+     * expires and the run is found abandoned. This needs no memory.
+     */
+    public void cutOff(Firing call) {
+        if (call.shared == null) {
+            leftMethod();
+        }
+    }
+
     void afterOneTtl(Runnable action) {
         records.time.schedule(records.stateOf(started).ttl(), () -> records.time.offload(action));
     }
@@ -199,11 +210,14 @@ public final class Run {
         }
     }
 
+    private synchronized void leftMethod() {
+        returned = true;
+        records.registry.statusOf(id()).hung.remove(this);
+        locks.keepBriefly();
+    }
+
     private CompletableFuture<?> end(@Nullable Throwable failure) {
-        synchronized (this) {
-            returned = true;
-            records.registry.statusOf(id()).hung.remove(this);
-        }
+        leftMethod();
         StagedCrash staged = crash;
         TaskRun calls = task;
         boolean wasDone = calls != null && calls.isDoneUnlessCalledAgain();

@@ -155,6 +155,7 @@ final class RunEnding {
             boolean again = failure instanceof LockStoreException;
             boolean keepLease = again && lease.isKept();
             if (again) {
+                locks.keepBriefly();
                 records.time.schedule(RETRY, () -> {
                     var unused = writeOutcome(ended, release && keepLease);
                 });

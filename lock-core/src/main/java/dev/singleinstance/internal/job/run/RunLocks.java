@@ -19,6 +19,19 @@ record RunLocks(HeldLease lease, Optional<HeldLease> permit) {
         return lease.isHeld() && permit.map(HeldLease::isHeld).orElse(true);
     }
 
+    void keep() {
+        lease.keep();
+        permit.ifPresent(HeldLease::keep);
+    }
+
+    /** Needs no memory. */
+    void keepBriefly() {
+        lease.keepBriefly();
+        if (permit.isPresent()) {
+            permit.get().keepBriefly();
+        }
+    }
+
     /** With either, both are lost. A method that hangs must not keep its permit, and so other keys waiting, for ever. */
     void onLapse(Consumer<LossReason> action) {
         lease.onLapse(reason -> {

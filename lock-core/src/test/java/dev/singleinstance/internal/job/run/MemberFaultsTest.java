@@ -12,6 +12,7 @@ import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.job.schedule.Trigger;
+import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.internal.store.memory.MemoryStore;
@@ -143,6 +144,31 @@ class MemberFaultsTest {
         finishAll(new IllegalStateException());
         time.advance(120_000);
         assertThat(runs).extracting(run -> run.firing().attempt()).containsExactly(2, 2);
+    }
+
+    @Test
+    void aLockIsNotKeptForARunThatAnErrorCutOffAtItsStart() {
+        LeaseManager leases = Core.on(store, time, "a").leases();
+        var neverUsed = leases.acquire("job", LockRequest.exclusive("job").withTtl(TTL));
+        time.advance(15_000);
+        assertThat(store.isBusy("job").join()).isTrue();
+
+        time.advance(15_000);
+
+        assertThat(store.isBusy("job").join()).isFalse();
+    }
+
+    @Test
+    void norForOneThatAnErrorCutOffAtItsEnd() {
+        Peer peer = new Peer(time);
+        peer.schedule(peer.job("keyed", 1, true).id().forKey("a"), JobSchedule.every(Duration.ofSeconds(1)));
+        time.advance(60_000);
+        assertThat(runs).singleElement().matches(run -> run.lease().isHeld());
+
+        runs.get(0).cutOff(runs.get(0).firing());
+        time.advance(30_000);
+
+        assertThat(runs).hasSize(2);
     }
 
     @Test
