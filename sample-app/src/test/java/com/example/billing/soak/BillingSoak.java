@@ -126,9 +126,12 @@ final class BillingSoak {
         // Redis keeps its data until the job is past the clock change, so that nothing can excuse that night.
         BooleanSupplier isPast = () -> redis.runs().anyMatch(run -> run.night().isAfter(change));
         injectUntil(Duration.ofMinutes(1), isPast, EnumSet.range(Fault.KILL, Fault.DROP_CONNECTIONS));
-        if (isPast.getAsBoolean()) {
-            injectUntil(length, () -> false, EnumSet.allOf(Fault.class));
+        // Faults can come faster than a night is billed.
+        watch(Duration.ofMinutes(1), isPast);
+        if (!isPast.getAsBoolean()) {
+            throw new IllegalStateException("A minute after the last fault, the job is still not past " + change);
         }
+        injectUntil(length, () -> false, EnumSet.allOf(Fault.class));
 
         // The last night to be checked is the first after the faults. What is owed then gets a minute and more.
         Instant calm = Instant.now();
