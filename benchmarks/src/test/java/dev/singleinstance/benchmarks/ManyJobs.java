@@ -27,9 +27,13 @@ final class ManyJobs {
     static void besideShedLock(RedisServer server) throws Exception {
         String port = Integer.toString(server.port());
         for (int threads : List.of(1, 8)) {
+            // Each library must be done before the other's tick, which is also what tells a start's own tick.
+            int period = threads == 1 ? 10 : 6;
             compare(
-                    List.of(new Fleet(Kind.OURS, 0, threads, port), new Fleet(Kind.SHEDLOCK, 2, threads, port)),
-                    4,
+                    List.of(
+                            new Fleet(Kind.OURS, 0, threads, port),
+                            new Fleet(Kind.SHEDLOCK, period / 2, threads, port)),
+                    period,
                     Benchmarks.scaled(15),
                     Benchmarks.scaled(15));
         }
