@@ -67,9 +67,6 @@
                 <exclude>dev/singleinstance/internal/store/*/**</exclude>
               </excludes>
               <excludedGroups>slow</excludedGroups>
-              <systemPropertyVariables>
-                <seeds>100</seeds>
-              </systemPropertyVariables>
             </configuration>
           </plugin>
         </plugins>

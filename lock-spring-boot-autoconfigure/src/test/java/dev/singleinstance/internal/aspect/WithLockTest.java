@@ -29,6 +29,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -248,6 +249,7 @@ public class WithLockTest {
     }
 
     @Test
+    @Tag("slow")
     void twoJobsBothRunAtEachTickAndNeverTogether() {
         try (TestApp jobs =
                 new TestApp().with("spring.task.scheduling.pool.size=2").start(TwoJobs.class)) {

@@ -14,6 +14,7 @@ import dev.singleinstance.testing.Wire;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -78,6 +79,7 @@ class HistoryWriterTest {
     }
 
     @Test
+    @Tag("slow")
     void aFloodIsLoggedOnceAMinute(CapturedOutput output) {
         listen(1);
         for (int wave = 0; wave < 3; wave++) {

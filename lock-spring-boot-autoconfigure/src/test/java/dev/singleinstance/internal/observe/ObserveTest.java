@@ -28,6 +28,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -171,6 +172,7 @@ public class ObserveTest {
     }
 
     @Test
+    @Tag("slow")
     void peersLearnOfASuccessAndOfADifferentZone(CapturedOutput output) {
         try (RedisServer server = RedisServer.start(ServerBuild.DEFAULT);
                 TestApp one = new TestApp()

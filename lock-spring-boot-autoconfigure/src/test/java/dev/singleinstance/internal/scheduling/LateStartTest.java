@@ -10,6 +10,7 @@ import dev.singleinstance.testing.TestApp;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -27,6 +28,7 @@ class LateStartTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("slow")
     void aStartingInstanceRecoversThroughSpringsScheduler(boolean catchesUp) {
         Instant today = Instant.now().minusSeconds(2).truncatedTo(ChronoUnit.DAYS);
         Instant earlier = today.minus(Duration.ofDays(3));

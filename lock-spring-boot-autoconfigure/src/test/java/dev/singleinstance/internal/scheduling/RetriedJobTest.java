@@ -9,6 +9,7 @@ import dev.singleinstance.testing.TestApp;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,6 +30,7 @@ class RetriedJobTest {
     }
 
     @Test
+    @Tag("slow")
     void aRetryHasTheSameTickAndTheNextAttempt() {
         List<Object> reports =
                 app.with("lock.jobs.job.retries=2").start(Failing.class).seen().next(6);

@@ -14,6 +14,7 @@ import dev.singleinstance.testing.TestJob;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,6 +30,7 @@ class DeployTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"job", "key", "shard"})
+    @Tag("slow")
     void aRunThatIsSafeToRepeatGoesOnWithinThreeSecondsHoweverManyDeploysFollow(String kind) {
         fleet.keyed = kind.equals("key");
         fleet.shards = kind.equals("shard") ? 2 : 1;
@@ -123,6 +125,7 @@ class DeployTest {
     }
 
     @Test
+    @Tag("slow")
     void aTickThatFiresBeforeTheHandOverIsFoundWaitsForIt() {
         fleet.retries = 1;
         Deployment.Instance old = begin();
@@ -140,6 +143,7 @@ class DeployTest {
 
     @ParameterizedTest
     @CsvSource({"true, 4", "false, 1"})
+    @Tag("slow")
     void aCrashedRunGetsThreeRerunsIfItIsSafeToRepeat(boolean safe, int attempts) {
         Deployment.Instance instance = begin();
         if (safe) {

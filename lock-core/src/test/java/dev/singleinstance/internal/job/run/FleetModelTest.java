@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Seeded fleets with crashes, deploys, freezes, lost messages, skewed clocks and pauses. {@code -Dseeds=} plays more. */
+@Tag("slow")
 class FleetModelTest {
     private static final int SEEDS = Integer.getInteger("seeds", 1000);
 
@@ -37,7 +38,6 @@ class FleetModelTest {
     }
 
     @Test
-    @Tag("slow")
     void keysAndShardsKeepThemToo() {
         Map<Integer, String> broken = new TreeMap<>();
         List<MemberPromises.Body> repeated = new ArrayList<>();

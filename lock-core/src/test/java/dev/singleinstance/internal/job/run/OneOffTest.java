@@ -9,6 +9,7 @@ import dev.singleinstance.testing.ManualTime;
 import dev.singleinstance.testing.TestJob;
 import java.time.Instant;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -36,6 +37,7 @@ class OneOffTest {
     }
 
     @Test
+    @Tag("slow")
     void itIsRetriedTenTimes() {
         for (int attempt = 1; attempt <= 11; attempt++) {
             assertThat(fleet.runs).hasSize(attempt);

@@ -13,6 +13,7 @@ import dev.singleinstance.testing.TestJob;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -26,6 +27,7 @@ class RunEndTest {
 
     @ParameterizedTest
     @ValueSource(ints = {5, 5000})
+    @Tag("slow")
     void itsOutcomeIsStoredAndItsLockFreeWhenItsThreadMovesOn(int jobs) {
         for (int i = 0; i < jobs; i++) {
             TestJob.finish(

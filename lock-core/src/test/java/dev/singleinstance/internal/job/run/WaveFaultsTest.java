@@ -30,6 +30,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A key's run on a store with waves, whose answers are late or lost. */
@@ -109,6 +110,7 @@ class WaveFaultsTest {
     }
 
     @Test
+    @Tag("slow")
     void aKeyKeepsThreeRunsWhileAllSucceedAndTenFromAFailureOn() {
         schedule(instance(), JobSchedule.every(Duration.ofHours(1)));
         List<Integer> kept = new ArrayList<>();
