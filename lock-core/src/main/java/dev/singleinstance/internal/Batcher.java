@@ -50,16 +50,23 @@ public final class Batcher<A, R> {
         if (batch.isEmpty()) {
             return completedFuture(true);
         }
-        return Futures.catching(
+        // Not the future of the action below, which never completes if that runs out of memory.
+        CompletableFuture<Boolean> answered = new CompletableFuture<>();
+        var unused = Futures.catching(
                         () -> send.apply(batch.stream().map(Call::argument).toList()))
                 .whenComplete((answers, failure) -> {
-                    for (int i = 0; i < batch.size(); i++) {
-                        if (failure == null) {
-                            batch.get(i).answer.complete(answers.get(i));
-                        } else {
-                            batch.get(i).answer.completeExceptionally(Futures.cause(failure));
+                    try {
+                        for (int i = 0; i < batch.size(); i++) {
+                            if (failure == null) {
+                                batch.get(i).answer.complete(answers.get(i));
+                            } else {
+                                batch.get(i).answer.completeExceptionally(Futures.cause(failure));
+                            }
                         }
+                    } finally {
+                        answered.complete(true);
                     }
                 });
+        return answered;
     }
 }

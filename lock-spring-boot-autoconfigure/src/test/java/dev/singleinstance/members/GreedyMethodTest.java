@@ -6,6 +6,7 @@ import dev.singleinstance.JobKey;
 import dev.singleinstance.JobSchedule;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.SingleInstance;
+import dev.singleinstance.WithLock;
 import dev.singleinstance.testing.ChildProcess;
 import dev.singleinstance.testing.TestApp;
 import java.nio.file.Path;
@@ -26,6 +27,7 @@ class GreedyMethodTest {
         static volatile int calls;
 
         @SingleInstance(name = "greedy", ttl = "3s")
+        @WithLock(name = "inner", ttl = "3s", maxWait = "1s")
         void run(@JobKey String key) {
             int call = calls + 1;
             calls = call;

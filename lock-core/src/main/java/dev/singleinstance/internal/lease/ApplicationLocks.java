@@ -67,8 +67,8 @@ public class ApplicationLocks implements LockManager {
 
     /** Closes any manager's lease, on this thread if it may block. */
     public static CompletableFuture<?> release(Lease lease, boolean mayBlock, Timekeeper time) {
-        return !mayBlock && lease instanceof HeldLease held
-                ? held.release()
+        return lease instanceof HeldLease held
+                ? held.release(mayBlock)
                 : CompletableFuture.runAsync(lease::close, mayBlock ? Runnable::run : time::offload);
     }
 

@@ -181,7 +181,8 @@ public final class HeldLease implements Lease {
         });
     }
 
-    private CompletableFuture<?> release(boolean blocks) {
+    /** The renewals end before it needs any memory. */
+    CompletableFuture<?> release(boolean blocks) {
         synchronized (this) {
             isHeldAt(time.nanoTime());
             if (closed) {

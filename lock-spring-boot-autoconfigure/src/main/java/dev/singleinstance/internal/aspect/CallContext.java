@@ -130,11 +130,14 @@ public final class CallContext implements LockContext {
         if (failure != null) {
             onFailure.accept(failure);
         }
+        CompletableFuture<?> left;
         try {
             (failure == null ? observation : observation.error(failure)).stop();
         } catch (RuntimeException | Error e) {
             log.error("An observation handler failed at the end of " + call.method(), e);
+        } finally {
+            left = Hold.leaveAll(holds, mayBlock);
         }
-        return Hold.leaveAll(holds, mayBlock);
+        return left;
     }
 }

@@ -68,6 +68,7 @@ public final class GuardedCall {
     /** Runs the method, and leaves it to the caller to finish the call. */
     @Nullable
     Object run(Body call, @Nullable Observation parent) throws Throwable {
+        context.job().ifPresent(job -> job.run().enter());
         boolean granted = false;
         for (ThreadHold hold : holds) {
             granted |= hold.enter();

@@ -11,7 +11,6 @@ import dev.singleinstance.LossReason;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.lease.ApplicationLocks;
 import dev.singleinstance.internal.lease.HeldLease;
-import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -127,9 +126,23 @@ public final class Hold {
         return users.decrementAndGet() == 0 ? release.apply(mayBlock) : completedFuture(true);
     }
 
-    public static CompletableFuture<?> leaveAll(Collection<Hold> holds, boolean mayBlock) {
-        return CompletableFuture.allOf(
-                holds.stream().map(hold -> hold.leave(mayBlock)).toArray(CompletableFuture<?>[]::new));
+    public static CompletableFuture<?> leaveAll(List<Hold> holds, boolean mayBlock) {
+        return leaveFrom(0, holds, mayBlock);
+    }
+
+    /** Needs no memory before it reaches each hold, since the method may have used it all. */
+    private static CompletableFuture<?> leaveFrom(int index, List<Hold> holds, boolean mayBlock) {
+        if (index == holds.size()) {
+            return completedFuture(true);
+        }
+        CompletableFuture<?> first;
+        CompletableFuture<?> rest;
+        try {
+            first = holds.get(index).leave(mayBlock);
+        } finally {
+            rest = leaveFrom(index + 1, holds, mayBlock);
+        }
+        return CompletableFuture.allOf(first, rest);
     }
 
     /** Like {@link Lease#onLoss}, but it may run twice, and can be undone: a lease would keep each nested call's action. */

@@ -175,6 +175,6 @@ final class LockTaking {
 
     private CompletableFuture<?> giveUp(boolean mayBlock) {
         reentered.forEach(caller::giveBack);
-        return Hold.leaveAll(held.values(), mayBlock);
+        return Hold.leaveAll(List.copyOf(held.values()), mayBlock);
     }
 }

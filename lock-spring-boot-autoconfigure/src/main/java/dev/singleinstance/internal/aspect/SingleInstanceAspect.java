@@ -67,13 +67,7 @@ public final class SingleInstanceAspect {
         }
         Run run = Futures.await(jobs.start(id, firing)).orElse(null);
         if (run != null) {
-            Object result;
-            try {
-                result = new GuardedCall(contextOf(call, firing, run, () -> {})).proceed(time);
-            } catch (VirtualMachineError exhausted) {
-                run.cutOff(firing);
-                throw exhausted;
-            }
+            Object result = new GuardedCall(contextOf(call, firing, run, () -> {})).proceed(time);
             if (result instanceof CompletionStage<?> stage
                     && !firing.isDirect()
                     && firing.member().isEmpty()) {

@@ -135,8 +135,7 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
                 executing.remove();
                 runs.forEach((callee, calls) -> callee.isCalledRepeatedly |= calls.hasRepeated());
                 returned.complete(true);
-                Futures.await(CompletableFuture.allOf(
-                        runs.values().stream().map(TaskRun::taskReturned).toArray(CompletableFuture<?>[]::new)));
+                runs.forEach((callee, calls) -> Futures.await(calls.taskReturned()));
             }
         }
 

@@ -76,8 +76,8 @@ final class RecordWrite {
 
     /** A record that is spent is left for a worker to delete, which locks less. Returns what is to follow the commit. */
     Runnable writeIn(LockedKeys transaction) {
-        Listing kept = listingOf(records, state);
-        transaction.write(old.id(), RecordCodec.encode(state.record()), kept);
+        Listing kept = text != null ? listing : listingOf(records, state);
+        transaction.write(old.id(), text != null ? text : RecordCodec.encode(state.record()), kept);
         return () -> announce(kept);
     }
 

@@ -28,6 +28,7 @@ public final class Run {
     private final RecordedRun entry;
     private final RunEnding ending;
     private volatile boolean returned;
+    private boolean entered;
 
     private volatile @Nullable StagedCrash crash;
     private final CompletableFuture<Boolean> over = new CompletableFuture<>();
@@ -54,7 +55,6 @@ public final class Run {
         records.ownRuns.add(id(), entry);
         engine.planWatch();
         locks.onLapse(this::lost);
-        locks.keep();
     }
 
     public JobId id() {
@@ -137,21 +137,22 @@ public final class Run {
     }
 
     /**
-     * Ends one call of the method. Unless the run is shared by several, that writes the outcome and releases the lock.
-     * Completes when both have been tried, and never fails.
+     * To be called just before the method, by code that is sure to {@link #leave}. Without this the lock soon expires, since an
+     * {@code Error} may have lost the run on its way there.
      */
-    public CompletableFuture<?> leave(Firing call, @Nullable Throwable failure) {
-        return call.shared != null ? call.shared.leave(call, failure) : end(failure);
+    public synchronized void enter() {
+        entered = true;
+        if (!returned) {
+            locks.keep();
+        }
     }
 
     /**
-     * For a caller that has run out of memory or stack, and may not have got as far as {@link #leave}. If it has not, the lock
-     * expires and the run is found abandoned. This needs no memory.
+     * Ends one call of the method. Unless the run is shared by several, that writes the outcome and releases the lock.
+     * Completes when both have been tried.
      */
-    public void cutOff(Firing call) {
-        if (call.shared == null) {
-            leftMethod();
-        }
+    public CompletableFuture<?> leave(Firing call, @Nullable Throwable failure) {
+        return call.shared != null ? call.shared.leave(call, failure) : end(failure);
     }
 
     void afterOneTtl(Runnable action) {
@@ -204,12 +205,15 @@ public final class Run {
     }
 
     private synchronized void checkIfHung() {
-        if (!returned) {
+        if (!entered) {
+            leftMethod();
+        } else if (!returned) {
             records.registry.statusOf(id()).hung.add(this);
             records.reporter.hung(id(), entry);
         }
     }
 
+    /** Needs no memory, since the method may have used it all. If the rest of the end fails, the lock expires. */
     private synchronized void leftMethod() {
         returned = true;
         records.registry.statusOf(id()).hung.remove(this);

@@ -170,12 +170,13 @@ public final class TaskRun implements SharedRun {
         return endIfIdle();
     }
 
+    /** Needs no memory, so that the run's end is reached even if a call has used it all. */
     synchronized @Nullable Throwable failure() {
-        return calls.stream()
-                .map(call -> call.failure)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
+        Throwable first = null;
+        for (int i = 0; i < calls.size() && first == null; i++) {
+            first = calls.get(i).failure;
+        }
+        return first;
     }
 
     private CompletableFuture<?> endIfIdle() {

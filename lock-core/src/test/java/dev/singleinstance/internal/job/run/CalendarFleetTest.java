@@ -26,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -56,6 +57,7 @@ class CalendarFleetTest {
     }
 
     @Test
+    @Tag("slow")
     void aKeyRunsOnceWhenItsTimeComesTwice() {
         jumpTo("2030-10-26T12:00:00Z");
         new Instance().schedules("0 30 2 * * *", "Europe/Berlin");
@@ -148,6 +150,7 @@ class CalendarFleetTest {
     }
 
     @Test
+    @Tag("slow")
     void soIsAKeysUnlessThatDayHasRun() {
         Instance instance = new Instance().schedules("0 0 1 * * *", "UTC");
         advanceTo("2030-01-01T01:30:00Z");
@@ -257,6 +260,7 @@ class CalendarFleetTest {
 
         private void call(JobId called, Firing firing) {
             var unused = jobs.start(called, firing)
+                    .thenApply(TestJob::enter)
                     .thenAccept(started -> started.ifPresent(run -> {
                         ticks.add(firing.tick().orElseThrow().toString());
                         dates.add(run.date());

@@ -127,6 +127,7 @@ final class Deployment {
 
         private void call(JobId id, Firing firing) {
             var unused = jobs.start(id, firing)
+                    .thenApply(TestJob::enter)
                     .thenAccept(started -> started.ifPresent(run -> {
                         runs.add(run);
                         own.add(run);

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.job.run;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.singleinstance.CatchUp;
 import dev.singleinstance.JobSchedule;
@@ -12,7 +13,6 @@ import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.rules.KeyChange;
 import dev.singleinstance.internal.job.schedule.Trigger;
-import dev.singleinstance.internal.lease.LeaseManager;
 import dev.singleinstance.internal.store.JobId;
 import dev.singleinstance.internal.store.MemberStore.Listing;
 import dev.singleinstance.internal.store.memory.MemoryStore;
@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -120,7 +121,7 @@ class MemberFaultsTest {
         time.advance(1000);
         assertThat(runs).isEmpty();
 
-        var unused = peer.jobs.start(job.id(), firing);
+        var unused = peer.jobs.start(job.id(), firing).thenApply(TestJob::enter);
         time.advance(1000);
 
         assertThat(runs)
@@ -147,25 +148,40 @@ class MemberFaultsTest {
     }
 
     @Test
-    void aLockIsNotKeptForARunThatAnErrorCutOffAtItsStart() {
-        LeaseManager leases = Core.on(store, time, "a").leases();
-        var neverUsed = leases.acquire("job", LockRequest.exclusive("job").withTtl(TTL));
+    void aKeyGoesOnIfAnErrorKeptItsRunFromTheMethod() {
+        Peer peer = new Peer(time);
+        Job job = peer.job("keyed", 1, true);
+        job.calledBy(
+                firing -> peer.jobs.start(firing.member().orElseThrow(), firing).thenCompose(run -> {
+                    run.ifPresent(runs::add);
+                    return firing.result();
+                }));
+        peer.schedule(job.id().forKey("a"), JobSchedule.every(Duration.ofSeconds(1)));
         time.advance(15_000);
-        assertThat(store.isBusy("job").join()).isTrue();
+        assertThat(runs).singleElement().matches(run -> run.lease().isHeld());
 
-        time.advance(15_000);
+        time.advance(40_000);
 
-        assertThat(store.isBusy("job").join()).isFalse();
+        assertThat(runs).hasSize(2);
+        assertThat(peer.trouble(job)).isEmpty();
     }
 
     @Test
-    void norForOneThatAnErrorCutOffAtItsEnd() {
-        Peer peer = new Peer(time);
+    void orIfOneCutItsEndShort() {
+        AtomicBoolean outOfMemory = new AtomicBoolean();
+        Peer peer = new Peer(time.skewedBy(() -> {
+            if (outOfMemory.get()) {
+                throw new OutOfMemoryError();
+            }
+            return Duration.ZERO;
+        }));
         peer.schedule(peer.job("keyed", 1, true).id().forKey("a"), JobSchedule.every(Duration.ofSeconds(1)));
         time.advance(60_000);
         assertThat(runs).singleElement().matches(run -> run.lease().isHeld());
 
-        runs.get(0).cutOff(runs.get(0).firing());
+        outOfMemory.set(true);
+        assertThatThrownBy(() -> TestJob.leave(runs.get(0), null).join()).isInstanceOf(OutOfMemoryError.class);
+        outOfMemory.set(false);
         time.advance(30_000);
 
         assertThat(runs).hasSize(2);
@@ -433,7 +449,8 @@ class MemberFaultsTest {
                             keyed,
                             0));
             job.calledBy(firing -> (beforeCall.isZero() ? completedFuture(true) : Futures.after(beforeCall, time))
-                    .thenCompose(go -> jobs.start(firing.member().orElseThrow(), firing))
+                    .thenCompose(go ->
+                            jobs.start(firing.member().orElseThrow(), firing).thenApply(TestJob::enter))
                     .thenCompose(run -> {
                         run.ifPresent(method);
                         return firing.result();
@@ -468,7 +485,8 @@ class MemberFaultsTest {
 
         Firing fire(Job job, Instant tick) {
             Firing firing = new Firing(Trigger.CRON, tick);
-            var unused = jobs.start(job.id(), firing).thenAccept(run -> run.ifPresent(method));
+            var unused =
+                    jobs.start(job.id(), firing).thenApply(TestJob::enter).thenAccept(run -> run.ifPresent(method));
             return firing;
         }
 

@@ -72,7 +72,7 @@ class OutOfMemoryTest {
                         0));
         job.calledBy(firing -> {
             JobId key = firing.member().orElseThrow();
-            Futures.await(jobs.start(key, firing)).ifPresent(run -> {
+            Futures.await(jobs.start(key, firing).thenApply(TestJob::enter)).ifPresent(run -> {
                 ran.add(key.member());
                 TestJob.finish(run, null);
             });

@@ -67,13 +67,17 @@ class RunControlTest {
                         keyed,
                         maxConcurrent));
         job.calledBy(firing -> {
-            var unused = jobs.start(firing.member().orElseThrow(), firing).thenAccept(run -> run.ifPresent(runs::add));
+            var unused = jobs.start(firing.member().orElseThrow(), firing)
+                    .thenApply(TestJob::enter)
+                    .thenAccept(run -> run.ifPresent(runs::add));
             return firing.result();
         });
         if (!keyed) {
             jobs.registry()
                     .addTrigger(job, Core.schedule("cron 0 0 0 * * * UTC").all().get(0), firing -> {
-                        var unused = jobs.start(job.id(), firing).thenAccept(run -> run.ifPresent(runs::add));
+                        var unused = jobs.start(job.id(), firing)
+                                .thenApply(TestJob::enter)
+                                .thenAccept(run -> run.ifPresent(runs::add));
                     });
         }
         jobs.startRecovery();
@@ -83,7 +87,9 @@ class RunControlTest {
 
     private Run startPlainJob() {
         define(there, 1, false, 0);
-        return settled(here.jobs().start(define(here, 1, false, 0).id(), new Firing(Trigger.CRON, ManualTime.START)))
+        return settled(here.jobs()
+                        .start(define(here, 1, false, 0).id(), new Firing(Trigger.CRON, ManualTime.START))
+                        .thenApply(TestJob::enter))
                 .orElseThrow();
     }
 
@@ -121,7 +127,9 @@ class RunControlTest {
         if (keyed) {
             schedule(20);
         } else {
-            settled(here.jobs().start(job.id(), new Firing(Trigger.CRON, ManualTime.START)));
+            settled(here.jobs()
+                    .start(job.id(), new Firing(Trigger.CRON, ManualTime.START))
+                    .thenApply(TestJob::enter));
         }
 
         time.advance(5000);
@@ -157,7 +165,7 @@ class RunControlTest {
         time.advance(1000);
         Firing direct = Firing.direct();
 
-        assertThat(settled(here.jobs().start(JobId.key("job", "other"), direct)))
+        assertThat(settled(here.jobs().start(JobId.key("job", "other"), direct).thenApply(TestJob::enter)))
                 .isEmpty();
         assertThat(direct.verdict().join()).contains(Outcome.SKIPPED_BUSY);
     }
@@ -243,11 +251,13 @@ class RunControlTest {
     void aStoppedDirectCallOfAKeyWithoutAScheduleIsNotRetriedByAnOuterAspect() {
         define(here, 1, true, 0);
         JobId key = JobId.key("job", "other");
-        Run run = settled(here.jobs().start(key, Firing.direct())).orElseThrow();
+        Run run = settled(here.jobs().start(key, Firing.direct()).thenApply(TestJob::enter))
+                .orElseThrow();
         assertThat(settled(here.jobs().stop(key, Optional.empty(), "ann"))).isTrue();
         settled(TestJob.leave(run, new InterruptedException()));
 
-        assertThat(settled(here.jobs().start(key, run.firing()))).isEmpty();
+        assertThat(settled(here.jobs().start(key, run.firing()).thenApply(TestJob::enter)))
+                .isEmpty();
     }
 
     @Test
@@ -305,7 +315,9 @@ class RunControlTest {
     @Test
     void aShardThatIsGivenANewerTickWhileItsOldRunLingersStaysDue() {
         Job job = define(here, 2, false, 0);
-        settled(here.jobs().start(job.id(), new Firing(Trigger.CRON, ManualTime.START)));
+        settled(here.jobs()
+                .start(job.id(), new Firing(Trigger.CRON, ManualTime.START))
+                .thenApply(TestJob::enter));
         time.advance(1000);
         Run lingering = inMethod().get(0);
         RecordAccess peer = there.jobs().records;

@@ -167,7 +167,7 @@ final class SimulatedFleet {
         }
 
         private void fire(Firing firing) {
-            var unused = jobs.start(job.id(), firing).whenComplete((started, failure) -> {
+            var unused = jobs.start(job.id(), firing).thenApply(TestJob::enter).whenComplete((started, failure) -> {
                 if (failure == null) {
                     started.ifPresent(run -> work(firing, run));
                 } else if (!firing.isDirect()) {

@@ -198,6 +198,7 @@ final class SimulatedMembers {
 
         private void call(JobId job, Firing firing) {
             act(() -> jobs.start(job, firing)
+                    .thenApply(TestJob::enter)
                     .thenAccept(started -> started.ifPresent(run -> {
                         MemberPromises.Body body = promises.began(jvm, run);
                         jvm.schedule(

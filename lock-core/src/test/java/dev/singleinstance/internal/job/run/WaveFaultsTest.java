@@ -173,10 +173,12 @@ class WaveFaultsTest {
                         1,
                         true,
                         0))
-                .calledBy(firing -> jobs.start(KEY, firing).thenCompose(run -> {
-                    run.ifPresent(runs::add);
-                    return firing.result();
-                }));
+                .calledBy(firing -> jobs.start(KEY, firing)
+                        .thenApply(TestJob::enter)
+                        .thenCompose(run -> {
+                            run.ifPresent(runs::add);
+                            return firing.result();
+                        }));
         jobs.startRecovery();
         time.advance(500);
         return jobs;

@@ -27,7 +27,7 @@ final class MemberFolder {
 
     /** Each is one nested transaction. etcd allows 128 operations, counting the largest at each depth. */
     private static final int MAX_TAKEN = 100;
-    /** How many instances can take from the index at the same moment, and each get its share. */
+    /** How many instances can take at the same moment and each get its share, while that is within the limit above. */
     private static final int MOST_TAKERS = 6;
 
     private static final Listing UNLISTED = new Listing(Optional.empty(), false, false);
