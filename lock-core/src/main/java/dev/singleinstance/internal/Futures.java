@@ -20,6 +20,14 @@ public final class Futures {
 
     private Futures() {}
 
+    /**
+     * A chain of calls, each with that time-out, has ended long before this. If not, it never will: an {@code Error} has cut
+     * it, since a stage that runs out of memory cannot even fail.
+     */
+    public static Duration overdueAfter(Duration timeout) {
+        return timeout.multipliedBy(10);
+    }
+
     /** Cancelling the result cancels the parts, which a plain {@code allOf} would leave running. */
     public static <T, R> CompletableFuture<R> all(List<CompletableFuture<T>> parts, Function<List<T>, R> combine) {
         CompletableFuture<R> all = CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))

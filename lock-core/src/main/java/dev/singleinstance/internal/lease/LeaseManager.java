@@ -53,7 +53,7 @@ public final class LeaseManager implements AutoCloseable {
         this.time = time;
         this.defaultTtl = defaultTtl;
         this.instance = instance;
-        this.overdueNanos = store.overdueNanos();
+        this.overdueNanos = Futures.overdueAfter(store.timeout()).toNanos();
         this.watchdog = new Watchdog(calls, time, renewed -> listener.renewalEnded(renewed));
         this.orphans = new ReleaseRetrier(calls, time);
         this.lossActions = new TaskQueue(time::offload, 64, Integer.MAX_VALUE, "onLoss actions");

@@ -157,7 +157,10 @@ final class LockCalls {
         return waves.computeIfAbsent(
                         move.write().key().job(),
                         job -> new Batcher<>(
-                                WaveStore.LARGEST_WAVE, moves -> terms.within(terms.timeout(), store.wave(moves))))
+                                WaveStore.LARGEST_WAVE,
+                                terms.timeout(),
+                                terms.time(),
+                                moves -> terms.within(terms.timeout(), store.wave(moves))))
                 .add(move, () -> false);
     }
 

@@ -135,9 +135,9 @@ public final class StoreCalls implements AutoCloseable {
         return terms.timeout();
     }
 
-    /** Calls that follow one another and have not ended in this time never will: an {@code Error} has cut their chain. */
-    public long overdueNanos() {
-        return timeout().toNanos() * 10;
+    /** Cancels a chain of calls that has not ended by then, so that no thread waits for it for ever. */
+    public <T> CompletableFuture<T> within(Duration limit, CompletableFuture<T> calls) {
+        return terms.within(limit, calls);
     }
 
     @Override

@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes a firing that has reached the job's method to its run or its skip. A firing that comes back arrives anew. */
 final class Arrival {
+    /** What a start may spend on waiting for a permit and for the lock. */
+    private static final Duration OWN_WAITS = Duration.ofSeconds(2);
+
     private final JobEngine engine;
     private final RecordAccess records;
     private final Timekeeper time;
@@ -53,11 +56,24 @@ final class Arrival {
             return completedFuture(skip(Outcome.SKIPPED_SHUTDOWN, null, null));
         }
         records.reporter.fired(id, firing, firedAt);
-        return (engine.limit.appliesTo(id) ? takePermitAndTurn() : takeTurn()).whenComplete((run, failure) -> {
-            if (failure != null || run.isEmpty()) {
-                engine.active.leave();
-            }
-        });
+        CompletableFuture<Optional<Run>> answer = engine.limit.appliesTo(id) ? takePermitAndTurn() : takeTurn();
+        // Twice as long as a start may take, so that none comes about when nobody waits for it any more.
+        return records.calls
+                .within(longestStart().multipliedBy(2), answer)
+                .exceptionallyCompose(failure -> answer.isCancelled()
+                        ? completedFuture(failed(
+                                new LockStoreException("The start of job " + quote(id.name()) + " never ended", null),
+                                null))
+                        : answer)
+                .whenComplete((run, failure) -> {
+                    if (failure != null || run.isEmpty()) {
+                        engine.active.leave();
+                    }
+                });
+    }
+
+    private Duration longestStart() {
+        return records.overdue.plus(OWN_WAITS);
     }
 
     /** The permit comes first, so that no run is recorded while the limit is reached. */
@@ -141,8 +157,10 @@ final class Arrival {
         try {
             RunLocks locks = new RunLocks(lease, permit);
             boolean held = locks.areHeld();
-            if (!held || (firing.failure == null && firing.request.isGivenUp(time.now()))) {
-                String why = held ? "too late for its request" : "only after its lease had ended";
+            boolean late = time.nanoTime() - beganAt > longestStart().toNanos()
+                    || (firing.failure == null && firing.request.isGivenUp(time.now()));
+            if (!held || late) {
+                String why = held ? "too late for its caller" : "only after its lease had ended";
                 throw new LockStoreException("The start of job " + quote(id.name()) + " was stored " + why, null);
             }
             records.reporter.started(id, firing);

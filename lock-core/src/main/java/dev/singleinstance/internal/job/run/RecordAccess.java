@@ -4,6 +4,7 @@ import static dev.singleinstance.internal.Text.quote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.singleinstance.LockStoreException;
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.TaskQueue;
 import dev.singleinstance.internal.Timekeeper;
 import dev.singleinstance.internal.job.record.JobRecord;
@@ -14,6 +15,7 @@ import dev.singleinstance.internal.job.rules.JobState;
 import dev.singleinstance.internal.lease.StoreCalls;
 import dev.singleinstance.internal.store.JobId;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
@@ -41,6 +43,10 @@ final class RecordAccess {
     final FleetSettings fleet;
     final JobRegistry registry;
     final Reporter reporter;
+
+    /** See {@link Futures#overdueAfter}. */
+    final Duration overdue;
+
     final JobOwnership ownership;
     final OwnRecentRuns ownRuns = new OwnRecentRuns();
     final BiConsumer<JobId, Instant> onDue;
@@ -60,6 +66,7 @@ final class RecordAccess {
         this.registry = registry;
         this.reporter = reporter;
         this.onDue = onDue;
+        this.overdue = Futures.overdueAfter(calls.timeout());
         this.ownership = new JobOwnership(fleet, reporter);
         this.ruleThreads = new TaskQueue(
                 time::offload, Runtime.getRuntime().availableProcessors(), Integer.MAX_VALUE, "answers of the store");
@@ -75,7 +82,7 @@ final class RecordAccess {
     }
 
     boolean isLongOverdue(long beganAt) {
-        return time.nanoTime() - beganAt > calls.overdueNanos();
+        return time.nanoTime() - beganAt > overdue.toNanos();
     }
 
     JobState stateOf(Snapshot snapshot) {

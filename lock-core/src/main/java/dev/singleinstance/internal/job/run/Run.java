@@ -225,10 +225,15 @@ public final class Run {
         StagedCrash staged = crash;
         TaskRun calls = task;
         boolean wasDone = calls != null && calls.isDoneUnlessCalledAgain();
-        return (staged != null
+        CompletableFuture<Boolean> ended = (staged != null
                         ? staged.end()
                         : ending.finish(
                                 wasDone ? Optional.empty() : locks.lease().loss(), failure))
+                .thenApply(done -> true);
+        // If it is overdue, the thread moves on and the lock expires.
+        return records.calls
+                .within(records.overdue, ended)
+                .exceptionallyCompose(unreported -> ended.isCancelled() ? completedFuture(true) : ended)
                 .whenComplete((done, unreported) -> over.complete(true));
     }
 }

@@ -38,6 +38,7 @@ final class RowCalls {
     final SilenceDetector silence = new SilenceDetector();
 
     private final Duration timeout;
+    private final Timekeeper time;
     private final Semaphore notInCall = new Semaphore(Integer.MAX_VALUE);
     private final AtomicReference<CompletableFuture<Boolean>> preparation =
             new AtomicReference<>(failedFuture(new CancellationException()));
@@ -49,6 +50,7 @@ final class RowCalls {
                 inMemory ? Runnable::run : new TaskQueue(time::offload, width, Integer.MAX_VALUE, "calls of the store");
         this.rows = rows;
         this.timeout = timeout;
+        this.time = time;
         this.locks = queue.apply(rows.parallelism());
         this.records = queue.apply(rows.parallelism());
         this.histories = queue.apply((rows.parallelism() + 1) / 2);
@@ -68,7 +70,7 @@ final class RowCalls {
 
     /** Calls that are waiting together go as one, of at most {@code capacity}. */
     <A, R> Batcher<A, R> batched(Executor queue, int capacity, Function<List<A>, List<R>> call) {
-        return new Batcher<>(capacity, batch -> call(queue, () -> false, () -> call.apply(batch)));
+        return new Batcher<>(capacity, timeout, time, batch -> call(queue, () -> false, () -> call.apply(batch)));
     }
 
     /** Gives the calls that are under way a moment to end. */

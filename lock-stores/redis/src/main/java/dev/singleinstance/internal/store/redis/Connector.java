@@ -33,6 +33,10 @@ final class Connector implements AutoCloseable {
         this.time = time;
     }
 
+    boolean canConnect() {
+        return client.hasAllItsThreads();
+    }
+
     /** Of several addresses, takes the first that says it is a primary. */
     CompletableFuture<NodeConnection> connectToPrimary(
             List<RedisURI> addresses, boolean mayBeReplica, ConnectionRole role) {

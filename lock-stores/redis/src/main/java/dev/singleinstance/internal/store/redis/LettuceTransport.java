@@ -79,7 +79,7 @@ final class LettuceTransport implements Transport {
 
     @Override
     public boolean isCurrent() {
-        return deployment.isCurrent();
+        return deployment.isCurrent() && connector.canConnect();
     }
 
     @Override

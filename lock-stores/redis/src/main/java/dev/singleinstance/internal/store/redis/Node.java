@@ -1,21 +1,28 @@
 package dev.singleinstance.internal.store.redis;
 
+import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.store.SilenceDetector;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** One primary. It connects on demand, one attempt at a time. */
 final class Node {
 
+    private record Attempt(long startedAt, CompletableFuture<NodeConnection> connection) {
+        void retire() {
+            var unused = connection.thenAccept(NodeConnection::retire);
+        }
+    }
+
     private final Function<ConnectionRole, CompletableFuture<NodeConnection>> connect;
     private final Duration timeout;
     private final SilenceDetector silence = new SilenceDetector();
-    private final Map<ConnectionRole, CompletableFuture<NodeConnection>> connections =
-            new EnumMap<>(ConnectionRole.class);
+    private final Map<ConnectionRole, Attempt> attempts = new EnumMap<>(ConnectionRole.class);
 
     Node(Function<ConnectionRole, CompletableFuture<NodeConnection>> connect, Duration timeout) {
         this.connect = connect;
@@ -27,23 +34,23 @@ final class Node {
     }
 
     synchronized CompletableFuture<NodeConnection> connection(ConnectionRole role) {
-        CompletableFuture<NodeConnection> current = connections.get(role);
-        if (current == null || isSpent(current)) {
-            current = open(role);
-            connections.put(role, current);
+        Attempt last = attempts.get(role);
+        if (last != null && !isSpent(last)) {
+            return last.connection();
         }
-        return current;
+        Optional.ofNullable(last).ifPresent(Attempt::retire);
+        Attempt next = open(role);
+        attempts.put(role, next);
+        return next.connection();
     }
 
     synchronized void retireLinks() {
-        connections.values().forEach(connection -> {
-            var unused = connection.thenAccept(NodeConnection::retire);
-        });
+        attempts.values().forEach(Attempt::retire);
     }
 
-    private CompletableFuture<NodeConnection> open(ConnectionRole role) {
+    private Attempt open(ConnectionRole role) {
         long startedAt = System.nanoTime();
-        return connect.apply(role).whenComplete((connection, failure) -> {
+        return new Attempt(startedAt, connect.apply(role).whenComplete((connection, failure) -> {
             if (failure == null) {
                 connection.silence().reportRepliesTo(silence);
                 if (silence.isSilent()) {
@@ -54,11 +61,14 @@ final class Node {
                 // It timed out. A refusal comes at once, and so keeps nobody waiting.
                 silence.gaveUpInSilence(startedAt);
             }
-        });
+        }));
     }
 
-    private static boolean isSpent(CompletableFuture<NodeConnection> attempt) {
-        return attempt.isDone()
-                && (attempt.isCompletedExceptionally() || !attempt.join().isUsable());
+    private boolean isSpent(Attempt attempt) {
+        CompletableFuture<NodeConnection> connection = attempt.connection();
+        return connection.isDone()
+                ? connection.isCompletedExceptionally() || !connection.join().isUsable()
+                : System.nanoTime() - attempt.startedAt()
+                        > Futures.overdueAfter(timeout).toNanos();
     }
 }

@@ -19,7 +19,9 @@ import io.netty.channel.Channel;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,8 +46,15 @@ final class OwnClient extends RedisClient {
         }
     }
 
+    private final AtomicBoolean threadEnded;
+
     OwnClient(AbstractRedisClient application, Duration timeout) {
-        super(resourcesLike(application.getResources()), new RedisURI());
+        this(application, timeout, new AtomicBoolean());
+    }
+
+    private OwnClient(AbstractRedisClient application, Duration timeout, AtomicBoolean threadEnded) {
+        super(resourcesLike(application.getResources(), threadEnded), new RedisURI());
+        this.threadEnded = threadEnded;
         setOptions(application
                 .getOptions()
                 .mutate()
@@ -62,6 +71,11 @@ final class OwnClient extends RedisClient {
                                 application.getOptions().getSocketOptions().getTcpUserTimeout())
                         .build())
                 .build());
+    }
+
+    /** Netty does not replace a thread that has run out of memory, and whatever is given to that thread hangs. */
+    boolean hasAllItsThreads() {
+        return !threadEnded.get();
     }
 
     void stopWithin(Duration timeout) {
@@ -81,9 +95,16 @@ final class OwnClient extends RedisClient {
         };
     }
 
-    private static ClientResources resourcesLike(ClientResources application) {
+    private static ClientResources resourcesLike(ClientResources application, AtomicBoolean threadEnded) {
+        ThreadFactory threads = new DefaultThreadFactory("lock-redis", true);
         return ClientResources.builder()
-                .threadFactoryProvider(pool -> new DefaultThreadFactory("lock-redis", true))
+                .threadFactoryProvider(pool -> loop -> threads.newThread(() -> {
+                    try {
+                        loop.run();
+                    } finally {
+                        threadEnded.set(true);
+                    }
+                }))
                 .ioThreadPoolSize(DefaultClientResources.MIN_IO_THREADS)
                 .computationThreadPoolSize(DefaultClientResources.MIN_COMPUTATION_THREADS)
                 .addressResolverGroup(application.addressResolverGroup())

@@ -43,7 +43,7 @@ interface Transport extends AutoCloseable {
     /** Whether the primary that has the key has stopped answering. */
     boolean isSilent(String key);
 
-    /** False once the application's factory may have found another server or other credentials. */
+    /** False once the application's factory may have found another server or other credentials, or the transport is broken. */
     default boolean isCurrent() {
         return true;
     }
