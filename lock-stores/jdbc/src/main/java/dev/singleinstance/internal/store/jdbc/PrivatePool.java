@@ -7,6 +7,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Logger;
@@ -28,6 +29,9 @@ final class PrivatePool implements Connections {
     private final ConnectionSource source;
     private final Duration timeout;
     private final AtomicInteger waiting = new AtomicInteger();
+    /** Hikari can lose a connection when it runs out of memory, and would count that as in use for ever. */
+    private final AtomicBoolean spoilt = new AtomicBoolean();
+
     private volatile @Nullable SQLException lastFailure;
     private @Nullable HikariPool pool;
 
@@ -40,6 +44,9 @@ final class PrivatePool implements Connections {
 
     @Override
     public <T> T with(Work<T> work) throws SQLException {
+        if (spoilt.compareAndSet(true, false)) {
+            disconnect();
+        }
         HikariPool hikari = pool();
         try (Connection connection = take(hikari)) {
             try {
@@ -50,6 +57,9 @@ final class PrivatePool implements Connections {
                 }
                 throw e;
             }
+        } catch (VirtualMachineError exhausted) {
+            spoilt.set(true);
+            throw exhausted;
         }
     }
 
