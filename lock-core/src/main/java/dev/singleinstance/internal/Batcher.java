@@ -70,14 +70,17 @@ public final class Batcher<A, R> {
         var unused = Futures.catching(
                         () -> send.apply(batch.stream().map(Call::argument).toList()))
                 .whenComplete((answers, failure) -> {
-                    for (int i = 0; i < batch.size(); i++) {
-                        if (failure == null) {
-                            batch.get(i).answer.complete(answers.get(i));
-                        } else {
-                            batch.get(i).answer.completeExceptionally(Futures.cause(failure));
+                    try {
+                        for (int i = 0; i < batch.size(); i++) {
+                            if (failure == null) {
+                                batch.get(i).answer.complete(answers.get(i));
+                            } else {
+                                batch.get(i).answer.completeExceptionally(Futures.cause(failure));
+                            }
                         }
+                    } finally {
+                        answered.complete(true);
                     }
-                    answered.complete(true);
                 });
         return answered;
     }

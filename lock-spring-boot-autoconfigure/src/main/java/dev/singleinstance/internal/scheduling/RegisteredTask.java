@@ -2,7 +2,6 @@ package dev.singleinstance.internal.scheduling;
 
 import static dev.singleinstance.internal.Text.quote;
 
-import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.job.run.Firing;
 import dev.singleinstance.internal.job.run.Job;
 import dev.singleinstance.internal.job.run.JobRegistry;
@@ -135,7 +134,8 @@ public final class RegisteredTask implements SchedulingAwareRunnable {
                 executing.remove();
                 runs.forEach((callee, calls) -> callee.isCalledRepeatedly |= calls.hasRepeated());
                 returned.complete(true);
-                runs.forEach((callee, calls) -> Futures.await(calls.taskReturned()));
+                runs.forEach((callee, calls) -> calls.taskReturned());
+                runs.forEach((callee, calls) -> calls.awaitEnd());
             }
         }
 

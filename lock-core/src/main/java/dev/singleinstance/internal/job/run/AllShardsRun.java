@@ -31,6 +31,8 @@ final class AllShardsRun implements SharedRun {
     }
 
     CompletableFuture<?> callAll() {
+        // Now, since the calls may wait in an executor's queue.
+        run.enter();
         int limit = run.job().settings().maxConcurrent();
         return CompletableFuture.allOf(Stream.generate(this::callNext)
                         .limit(Math.min(limit > 0 ? limit : count, Math.max(1, records.fleet.workers())))

@@ -36,6 +36,7 @@ final class Arrival {
     private final long beganAt;
     private final Instant firedAt;
     private volatile Optional<HeldLease> permit = Optional.empty();
+    private volatile boolean givenUp;
 
     Arrival(JobEngine engine, JobId id, Firing firing) {
         this.engine = engine;
@@ -56,15 +57,11 @@ final class Arrival {
             return completedFuture(skip(Outcome.SKIPPED_SHUTDOWN, null, null));
         }
         records.reporter.fired(id, firing, firedAt);
-        CompletableFuture<Optional<Run>> answer = engine.limit.appliesTo(id) ? takePermitAndTurn() : takeTurn();
-        // Twice as long as a start may take, so that none comes about when nobody waits for it any more.
+        CompletableFuture<Optional<Run>> answer =
+                (engine.limit.appliesTo(id) ? takePermitAndTurn() : takeTurn()).copy();
         return records.calls
-                .within(longestStart().multipliedBy(2), answer)
-                .exceptionallyCompose(failure -> answer.isCancelled()
-                        ? completedFuture(failed(
-                                new LockStoreException("The start of job " + quote(id.name()) + " never ended", null),
-                                null))
-                        : answer)
+                .within(records.overdue.plus(OWN_WAITS), answer)
+                .exceptionallyCompose(failure -> answer.isCancelled() ? completedFuture(giveUp()) : answer)
                 .whenComplete((run, failure) -> {
                     if (failure != null || run.isEmpty()) {
                         engine.active.leave();
@@ -72,8 +69,13 @@ final class Arrival {
                 });
     }
 
-    private Duration longestStart() {
-        return records.overdue.plus(OWN_WAITS);
+    /** If its calls go on after all, they start nothing and report nothing. */
+    private Optional<Run> giveUp() {
+        try {
+            return failed(new LockStoreException("The start of job " + quote(id.name()) + " did not end", null), null);
+        } finally {
+            givenUp = true;
+        }
     }
 
     /** The permit comes first, so that no run is recorded while the limit is reached. */
@@ -157,8 +159,7 @@ final class Arrival {
         try {
             RunLocks locks = new RunLocks(lease, permit);
             boolean held = locks.areHeld();
-            boolean late = time.nanoTime() - beganAt > longestStart().toNanos()
-                    || (firing.failure == null && firing.request.isGivenUp(time.now()));
+            boolean late = givenUp || (firing.failure == null && firing.request.isGivenUp(time.now()));
             if (!held || late) {
                 String why = held ? "too late for its caller" : "only after its lease had ended";
                 throw new LockStoreException("The start of job " + quote(id.name()) + " was stored " + why, null);
@@ -188,6 +189,9 @@ final class Arrival {
     }
 
     private Optional<Run> skip(Outcome reason, @Nullable Throwable failure, @Nullable Snapshot seen) {
+        if (givenUp) {
+            return Optional.empty();
+        }
         records.reporter.skipped(id, firing, reason, failure);
         if (id.isJob() && !firing.isDirect()) {
             // A peer may be handing out this tick's shards, and would have a head start until the next poll.

@@ -150,7 +150,9 @@ final class JobTimer {
          * have written that tick to the record without getting the reply.
          */
         void add(Firing firing) {
-            if (waiting.stream().noneMatch(other -> firing.tick().isPresent() && replaces(other, firing))) {
+            if (waiting.stream()
+                    .noneMatch(
+                            other -> other.equals(firing) || (firing.tick().isPresent() && replaces(other, firing)))) {
                 waiting.removeIf(other -> replaces(firing, other));
                 waiting.add(firing);
                 lookAtWaitingIn(Rules.pauseAfter(waited(firing)));

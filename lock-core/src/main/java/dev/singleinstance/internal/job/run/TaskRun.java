@@ -31,6 +31,7 @@ public final class TaskRun implements SharedRun {
 
     private @Nullable CompletableFuture<Optional<Run>> started;
     private CompletableFuture<?> lastTurn = completedFuture(true);
+    private volatile CompletableFuture<?> ending = completedFuture(true);
     private @Nullable Run run;
     private boolean taskHasReturned;
     private boolean over;
@@ -64,12 +65,21 @@ public final class TaskRun implements SharedRun {
         return calls.size() > 1;
     }
 
-    /** Completes when the run has ended, or at once if calls on other threads are still to end it. */
-    public CompletableFuture<?> taskReturned() {
+    /** Ends the run, unless calls on other threads are still to do that. */
+    public void taskReturned() {
         synchronized (this) {
             taskHasReturned = true;
         }
-        return endIfIdle();
+        try {
+            ending = endIfIdle();
+        } catch (VirtualMachineError exhausted) {
+            // Its lock expires. The task's other jobs must hear of the return too.
+        }
+    }
+
+    /** Waits for the end that {@link #taskReturned} has begun. */
+    public void awaitEnd() {
+        Futures.await(ending);
     }
 
     /** Lets a call into the run once the one before it has returned. */

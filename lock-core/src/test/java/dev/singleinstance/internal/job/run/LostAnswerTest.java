@@ -37,9 +37,9 @@ class LostAnswerTest {
 
         var start = job.jobs().start(job.job().id(), firing);
         loseTheAnswer();
-        time.advance(20_000);
+        time.advance(15_000);
         assertThat(start).isNotDone();
-        time.advance(30_000);
+        time.advance(10_000);
 
         assertThat(start).isCompletedWithValue(Optional.empty());
         assertThat(firing.verdict()).isCompletedWithValue(Optional.of(Outcome.STORE_FAILURE));

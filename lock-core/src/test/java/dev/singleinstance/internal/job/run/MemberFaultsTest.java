@@ -9,6 +9,7 @@ import dev.singleinstance.JobSchedule;
 import dev.singleinstance.LockRequest;
 import dev.singleinstance.internal.Futures;
 import dev.singleinstance.internal.Timekeeper;
+import dev.singleinstance.internal.job.record.RunRequest;
 import dev.singleinstance.internal.job.rules.Diagnosis.Trouble;
 import dev.singleinstance.internal.job.rules.JobSettings;
 import dev.singleinstance.internal.job.rules.KeyChange;
@@ -185,6 +186,18 @@ class MemberFaultsTest {
         time.advance(30_000);
 
         assertThat(runs).hasSize(2);
+    }
+
+    @Test
+    void aRunOfAllShardsKeepsItsLockWhileItsCallsWaitInAnExecutor() {
+        Peer peer = new Peer(time);
+        Job job = peer.job("job", 2, false);
+        job.calledBy(queued -> new CompletableFuture<>());
+
+        peer.jobs.startEveryShard(job.id(), Firing.byOperator(time.now(), RunRequest.UNCONDITIONAL));
+        time.advance(60_000);
+
+        assertThat(store.isBusy("job").join()).isTrue();
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.singleinstance.internal.store.redis;
 
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions.DisconnectedBehavior;
+import io.lettuce.core.LettuceFutures;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -79,7 +80,9 @@ final class OwnClient extends RedisClient {
     }
 
     void stopWithin(Duration timeout) {
-        shutdown(Duration.ZERO, timeout);
+        // A thread that has ended would never report its connections closed.
+        var unused = LettuceFutures.awaitAll(
+                timeout.multipliedBy(2), shutdownAsync(0, timeout.toMillis(), TimeUnit.MILLISECONDS));
         getResources().shutdown(0, timeout.toMillis(), TimeUnit.MILLISECONDS).awaitUninterruptibly(timeout.toMillis());
     }
 
