@@ -95,6 +95,7 @@ final class HourlyFleet {
         void fire(Firing firing) {
             var unused = job.jobs()
                     .start(job.job().id(), firing)
+                    .thenApply(TestJob::enter)
                     .thenAccept(started -> started.ifPresent(run -> {
                         runs.add(firing.tick()
                                         .map(tick -> Duration.between(ManualTime.START, tick)
