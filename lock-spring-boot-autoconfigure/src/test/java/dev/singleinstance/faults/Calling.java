@@ -20,7 +20,7 @@ class Calling {
     @Scheduled(fixedDelay = 20)
     @WithLock(name = API, permits = PERMITS, maxWait = "3s")
     void call() {
-        witness.observePart(API, UUID.randomUUID(), check -> {
+        witness.observeMember(API, UUID.randomUUID(), check -> {
             // Now and then longer than a ttl, so that faults find a holder to cut off.
             for (int left = ThreadLocalRandom.current().nextInt(10) == 0 ? 30 : 3; left > 0; left--) {
                 Thread.sleep(100);

@@ -38,14 +38,14 @@ final class MemberChecker {
 
     private final History history;
     private final List<Run> runs;
-    private final Map<String, List<Run>> runsByPart;
+    private final Map<String, List<Run>> runsByMember;
     private final List<Span> troubles;
 
     MemberChecker(History history) {
         this.history = history;
         this.runs =
                 history.runs().stream().filter(run -> run.job().contains("/")).toList();
-        this.runsByPart = runs.stream().collect(groupingBy(Run::job));
+        this.runsByMember = runs.stream().collect(groupingBy(Run::job));
         this.troubles = history.troubles();
     }
 
@@ -107,7 +107,7 @@ final class MemberChecker {
     private List<Run> needlessAttempts() {
         return runs.stream()
                 .filter(later -> later.attempt().number() > 1)
-                .filter(later -> runsByPart.get(later.job()).stream()
+                .filter(later -> runsByMember.get(later.job()).stream()
                         .anyMatch(earlier -> earlier.tick().equals(later.tick())
                                 && earlier.attempt().number() == later.attempt().number() - 1
                                 && earlier.finished()
@@ -122,7 +122,7 @@ final class MemberChecker {
                 .mapToLong(Event::at)
                 .min()
                 .orElse(Long.MAX_VALUE);
-        return runsByPart.getOrDefault(unscheduled.job(), List.of()).stream()
+        return runsByMember.getOrDefault(unscheduled.job(), List.of()).stream()
                 .filter(run -> run.start() > unscheduled.at() && run.start() < until)
                 .toList();
     }
@@ -153,7 +153,7 @@ final class MemberChecker {
     /** The other rules limit the attempts of its one tick. */
     private List<String> oncesNotRunOnce() {
         return onces().filter(key -> {
-                    List<Run> ofKey = runsByPart.getOrDefault(key, List.of());
+                    List<Run> ofKey = runsByMember.getOrDefault(key, List.of());
                     return ofKey.stream().noneMatch(MemberChecker::returned)
                             || ofKey.stream().map(Run::tick).distinct().count() > 1;
                 })

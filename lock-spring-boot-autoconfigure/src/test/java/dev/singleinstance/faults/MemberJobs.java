@@ -124,7 +124,7 @@ class MemberJobs {
     }
 
     private void work(String job, Object key, int usualMillis) {
-        witness.observePart(job, key, check -> {
+        witness.observeMember(job, key, check -> {
             ThreadLocalRandom random = ThreadLocalRandom.current();
             long millis = random.nextInt(50) == 0 ? Timing.TTL.toMillis() + 500 : random.nextInt(usualMillis);
             for (long left = millis; left > 0; left -= 50) {

@@ -40,7 +40,7 @@ class ShardTakeoverTest {
         @SingleInstance(name = "billing", shards = SHARDS, reruns = 1, catchUp = CatchUp.EVERY, catchUpWithin = "1h")
         void bill() {
             Path hold = journal.dir().resolve(lock.scheduledAt().orElseThrow().toString());
-            witness.observePart("billing", lock.shard(), check -> {
+            witness.observeMember("billing", lock.shard(), check -> {
                 while (Files.exists(hold)) {
                     Thread.sleep(20);
                     check.run();

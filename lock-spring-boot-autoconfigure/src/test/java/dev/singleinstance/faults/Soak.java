@@ -9,7 +9,7 @@ final class Soak {
     private static final int RUNS = 10_000;
     private static final int FAULTS = 200;
 
-    private static final int FAULTS_FOR_PARTS = 64;
+    private static final int FAULTS_FOR_MEMBERS = 64;
 
     private Soak() {}
 
@@ -29,13 +29,14 @@ final class Soak {
         History history;
         try (Harness harness = new Harness(store, MemberJobs.workload(), name)) {
             MemberJobs.start(harness);
-            play(schedule, harness, 0, FAULTS_FOR_PARTS);
+            play(schedule, harness, 0, FAULTS_FOR_MEMBERS);
             MemberJobs.settle(harness, Harness.LOGS.resolve(name));
             history = harness.finish();
         }
-        MemberChecker parts = new MemberChecker(history);
-        System.out.print(Report.of(history) + parts.report());
-        return new Checker(history).violations().isEmpty() && parts.violations().isEmpty();
+        MemberChecker members = new MemberChecker(history);
+        System.out.print(Report.of(history) + members.report());
+        return new Checker(history).violations().isEmpty()
+                && members.violations().isEmpty();
     }
 
     private static boolean plainJobs(Store store, String name, Schedule schedule) throws Exception {
@@ -45,7 +46,7 @@ final class Soak {
         try (Harness harness =
                 new Harness(store, CronJobs.workload(light ? 2 : 10).andCounting(), name)) {
             harness.start(Schedule.INSTANCES);
-            play(schedule, harness, light ? 0 : RUNS, light ? FAULTS_FOR_PARTS : FAULTS);
+            play(schedule, harness, light ? 0 : RUNS, light ? FAULTS_FOR_MEMBERS : FAULTS);
             history = harness.finish();
         }
         System.out.print(Report.of(history));

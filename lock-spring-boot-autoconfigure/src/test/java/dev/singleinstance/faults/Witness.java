@@ -35,7 +35,7 @@ final class Witness {
     }
 
     /** For a run of a key, or of a shard with its number as the key. */
-    void observePart(String job, Object key, Work work) {
+    void observeMember(String job, Object key, Work work) {
         observe(job + "/" + key, new Run.Attempt(lock.attempt(), lock.shard(), lock.shards()).detail(), work);
     }
 

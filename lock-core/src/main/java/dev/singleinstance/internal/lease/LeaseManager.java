@@ -35,7 +35,7 @@ public final class LeaseManager implements AutoCloseable {
     private final Duration defaultTtl;
     private final String instance;
     private final Watchdog watchdog;
-    private final ReleaseRetrier orphans;
+    private final ReleaseRetrier releases;
     private final Waiter.Shared waiters;
 
     /** Runs the application's {@code onLoss} actions. Those that block can keep only so many threads. */
@@ -55,10 +55,10 @@ public final class LeaseManager implements AutoCloseable {
         this.instance = instance;
         this.overdueNanos = Futures.overdueAfter(store.timeout()).toNanos();
         this.watchdog = new Watchdog(calls, time, renewed -> listener.renewalEnded(renewed));
-        this.orphans = new ReleaseRetrier(calls, time);
+        this.releases = new ReleaseRetrier(calls, time);
         this.lossActions = new TaskQueue(time::offload, 64, Integer.MAX_VALUE, "onLoss actions");
         TaskQueue checks = new TaskQueue(time::offload, Integer.MAX_VALUE, "checks of waiters");
-        this.waiters = new Waiter.Shared(this, calls, orphans, time, new DeadlineTimer(time), checks);
+        this.waiters = new Waiter.Shared(this, calls, releases, time, new DeadlineTimer(time), checks);
     }
 
     /** A separate object, so that an application can replace its own {@code LockManager} and keep its jobs. */
@@ -87,7 +87,7 @@ public final class LeaseManager implements AutoCloseable {
                     if (failure != null) {
                         // The first release can overtake the wave, which waits for its turn, for a connection and for
                         // its commit.
-                        time.schedule(store.timeout().multipliedBy(3), () -> orphans.add(claim));
+                        time.schedule(store.timeout().multipliedBy(3), () -> releases.add(claim));
                     }
                 });
     }
@@ -143,7 +143,7 @@ public final class LeaseManager implements AutoCloseable {
                 time.nanoTime(),
                 ask.get().whenComplete((grant, failure) -> {
                     if (failure != null) {
-                        orphans.add(claim);
+                        releases.add(claim);
                     }
                 }),
                 reportBusy);
@@ -176,7 +176,7 @@ public final class LeaseManager implements AutoCloseable {
 
     CompletableFuture<?> release(HeldLease lease, boolean blocks) {
         watchdog.forget(lease);
-        return orphans.release(lease.claim(), blocks ? blockingCalls : calls);
+        return releases.release(lease.claim(), blocks ? blockingCalls : calls);
     }
 
     CompletableFuture<Boolean> releaseWith(HeldLease lease, WaveStore.KeyWrite write) {

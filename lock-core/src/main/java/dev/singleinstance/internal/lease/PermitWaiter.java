@@ -94,7 +94,7 @@ final class PermitWaiter {
             Claim claim = shared.manager().claim(name, termsOf(permit));
             return Futures.afterEither(calls.acquire(claim), (grant, failure) -> {
                 if (failure != null) {
-                    shared.orphans().add(claim);
+                    shared.releases().add(claim);
                     return failedFuture(failure);
                 }
                 return grant.isPresent() || tries == 0 ? completedFuture(grant) : takeFree(tries - 1, holdsDoor);
@@ -118,7 +118,7 @@ final class PermitWaiter {
                     CompletableFuture<Optional<Grant>> permit = new CompletableFuture<>();
                     poll(SHORTEST_PAUSE_NANOS, permit);
                     keep(door, permit);
-                    return Futures.andFinally(permit, () -> shared.orphans().release(door, calls));
+                    return Futures.andFinally(permit, () -> shared.releases().release(door, calls));
                 });
     }
 

@@ -27,7 +27,7 @@ final class Waiter {
     record Shared(
             LeaseManager manager,
             LockCalls calls,
-            ReleaseRetrier orphans,
+            ReleaseRetrier releases,
             Timekeeper time,
             DeadlineTimer naps,
             Executor checks) {}
@@ -110,7 +110,7 @@ final class Waiter {
             return;
         }
         // This claim is being released. A wait that goes on needs another, which that release cannot hit.
-        shared.orphans().add(asking.claim());
+        shared.releases().add(asking.claim());
         place = null;
         if (storeHasAnswered && left() > 0) {
             nap();
@@ -142,7 +142,7 @@ final class Waiter {
 
     private void leave(@Nullable Throwable failure) {
         CompletableFuture<?> left =
-                place == null ? completedFuture(true) : shared.orphans().release(place.claim(), shared.calls());
+                place == null ? completedFuture(true) : shared.releases().release(place.claim(), shared.calls());
         var unused = left.thenApply(released ->
                 failure == null ? result.complete(Optional.empty()) : result.completeExceptionally(failure));
     }

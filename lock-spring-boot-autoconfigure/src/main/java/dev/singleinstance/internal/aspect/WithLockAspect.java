@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 
-/** Guards {@code @WithLock} methods: inside a job's claim on its tick, and outside a transaction. */
+/** Guards {@code @WithLock} methods: inside a job's run, and outside a transaction. */
 @Aspect
 @Order(Ordered.HIGHEST_PRECEDENCE + 1001)
 public final class WithLockAspect {

@@ -46,11 +46,11 @@ final class Sweeper {
     void sweepIfDue(MarkerTable table) {
         long now = time.nanoTime();
         Long last = sweptAt.get(table);
-        boolean claimed = last == null
+        boolean ourTurn = last == null
                 ? sweptAt.putIfAbsent(table, now) == null
                 : now - last >= pause.toNanos() && sweptAt.replace(table, last, now);
         try {
-            if (claimed
+            if (ourTurn
                     && Boolean.TRUE.equals(table.database().jdbc().execute((ConnectionCallback<Boolean>)
                             connection -> sweep(table, connection)))) {
                 sweptAt.remove(table);

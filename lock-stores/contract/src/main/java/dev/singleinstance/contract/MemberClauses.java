@@ -55,12 +55,15 @@ interface MemberClauses extends TwoInstances {
         return new Listing(Optional.of(at(seconds)), true, false);
     }
 
-    private boolean write(JobId part, @Nullable String expected, String next, Listing listing) {
-        return first().store().writeMember(part, expected, next, listing, true).join();
+    private boolean write(JobId member, @Nullable String expected, String next, Listing listing) {
+        return first().store()
+                .writeMember(member, expected, next, listing, true)
+                .join();
     }
 
-    private void add(JobId part, int dueSeconds) {
-        assertThat(write(part, null, "of " + part.member(), dueAt(dueSeconds))).isTrue();
+    private void add(JobId member, int dueSeconds) {
+        assertThat(write(member, null, "of " + member.member(), dueAt(dueSeconds)))
+                .isTrue();
     }
 
     private Due take(String job, int now, int limit, int until) {
@@ -73,60 +76,60 @@ interface MemberClauses extends TwoInstances {
         return second().store().listKeys(job, failing, "", 100).join();
     }
 
-    private Optional<String> recordOf(JobId part) {
-        return second().store().readRecord(part.name()).join();
+    private Optional<String> recordOf(JobId member) {
+        return second().store().readRecord(member.name()).join();
     }
 
-    private List<String> historyOf(JobId part) {
-        return second().store().readHistory(part.name(), 10).join().orElseThrow();
+    private List<String> historyOf(JobId member) {
+        return second().store().readHistory(member.name(), 10).join().orElseThrow();
     }
 
-    private void note(JobId part, int keep, String entry) {
-        assertThat(first().store().appendHistory(part.name(), entry, keep).join())
+    private void note(JobId member, int keep, String entry) {
+        assertThat(first().store().appendHistory(member.name(), entry, keep).join())
                 .isTrue();
     }
 
     @Clause
-    default void aPartChangesOnlyByCompareAndSet() {
-        JobId part = JobId.key(freshName(), "acme");
+    default void aMemberChangesOnlyByCompareAndSet() {
+        JobId member = JobId.key(freshName(), "acme");
         Listing refused = new Listing(Optional.of(at(9)), false, true);
-        assertThat(write(part, "absent", "one", refused)).isFalse();
-        assertThat(write(part, "", "one", refused)).isFalse();
-        assertThat(recordOf(part)).isEmpty();
-        assertThat(write(part, null, "é one", dueAt(1))).isTrue();
-        assertThat(write(part, null, "two", refused)).isFalse();
-        assertThat(write(part, "stale", "two", refused)).isFalse();
-        assertThat(first().store().deleteMember(part, "stale").join()).isFalse();
+        assertThat(write(member, "absent", "one", refused)).isFalse();
+        assertThat(write(member, "", "one", refused)).isFalse();
+        assertThat(recordOf(member)).isEmpty();
+        assertThat(write(member, null, "é one", dueAt(1))).isTrue();
+        assertThat(write(member, null, "two", refused)).isFalse();
+        assertThat(write(member, "stale", "two", refused)).isFalse();
+        assertThat(first().store().deleteMember(member, "stale").join()).isFalse();
 
-        assertThat(recordOf(part)).contains("é one");
-        assertThat(take(part.job(), 0, 0, 0).next()).contains(at(1));
-        assertThat(keys(part.job(), false)).containsExactly("acme");
-        assertThat(keys(part.job(), true)).isEmpty();
-        assertThat(write(part, "é one", "two", dueAt(1))).isTrue();
-        assertThat(take(part.job(), 1, 5, 1).records()).containsExactly(entry("acme", "two"));
+        assertThat(recordOf(member)).contains("é one");
+        assertThat(take(member.job(), 0, 0, 0).next()).contains(at(1));
+        assertThat(keys(member.job(), false)).containsExactly("acme");
+        assertThat(keys(member.job(), true)).isEmpty();
+        assertThat(write(member, "é one", "two", dueAt(1))).isTrue();
+        assertThat(take(member.job(), 1, 5, 1).records()).containsExactly(entry("acme", "two"));
     }
 
     @Clause
-    default void aPartsListingReplacesTheOneBefore() {
-        JobId part = JobId.key(freshName(), "acme");
-        add(part, 1);
+    default void aMembersListingReplacesTheOneBefore() {
+        JobId member = JobId.key(freshName(), "acme");
+        add(member, 1);
         Instant last = Instant.parse("9999-12-31T23:59:59.999Z");
 
-        write(part, "of acme", "failed", new Listing(Optional.of(last), false, true));
+        write(member, "of acme", "failed", new Listing(Optional.of(last), false, true));
 
-        assertThat(take(part.job(), 5, 5, 6)).isEqualTo(new Due(Map.of(), Optional.of(last)));
-        assertThat(keys(part.job(), false)).isEmpty();
-        assertThat(keys(part.job(), true)).containsExactly("acme");
+        assertThat(take(member.job(), 5, 5, 6)).isEqualTo(new Due(Map.of(), Optional.of(last)));
+        assertThat(keys(member.job(), false)).isEmpty();
+        assertThat(keys(member.job(), true)).containsExactly("acme");
 
-        write(part, "failed", "idle", new Listing(Optional.empty(), true, false));
+        write(member, "failed", "idle", new Listing(Optional.empty(), true, false));
 
-        assertThat(take(part.job(), 5, 5, 6)).isEqualTo(new Due(Map.of(), Optional.empty()));
-        assertThat(keys(part.job(), false)).containsExactly("acme");
-        assertThat(keys(part.job(), true)).isEmpty();
+        assertThat(take(member.job(), 5, 5, 6)).isEqualTo(new Due(Map.of(), Optional.empty()));
+        assertThat(keys(member.job(), false)).containsExactly("acme");
+        assertThat(keys(member.job(), true)).isEmpty();
     }
 
     @Clause
-    default void partsAreTakenLongestDueFirstAndComeBack() {
+    default void membersAreTakenLongestDueFirstAndComeBack() {
         String job = freshName();
         Map.of("a", 3, "b", 1, "c", 2, "d", 50).forEach((key, due) -> add(JobId.key(job, key), due));
         assertThat(take(job, 3, 0, 10)).isEqualTo(new Due(Map.of(), Optional.of(at(1))));
@@ -144,7 +147,7 @@ interface MemberClauses extends TwoInstances {
     }
 
     @Clause
-    default void noPartGoesToTwoTakers() {
+    default void noMemberGoesToTwoTakers() {
         String job = freshName();
         List<String> keys = IntStream.range(0, 150).mapToObj(Integer::toString).toList();
         keys.forEach(key -> add(JobId.key(job, key), 0));
@@ -164,42 +167,42 @@ interface MemberClauses extends TwoInstances {
 
     @Clause
     default void takingAPartFailsNoWriteOfIt() {
-        JobId part = JobId.key(freshName(), "acme");
-        write(part, null, "0", dueAt(0));
+        JobId member = JobId.key(freshName(), "acme");
+        write(member, null, "0", dueAt(0));
 
         for (int i = 0; i < 30; i++) {
-            var taking = second().store().takeDue(part.job(), JobId.Kind.KEY, at(100), 1, at(i + 50));
-            assertThat(write(part, "" + i, "" + (i + 1), dueAt(i))).isTrue();
+            var taking = second().store().takeDue(member.job(), JobId.Kind.KEY, at(100), 1, at(i + 50));
+            assertThat(write(member, "" + i, "" + (i + 1), dueAt(i))).isTrue();
             taking.join();
         }
 
-        assertThat(first().store().deleteMember(part, "30").join()).isTrue();
-        assertThat(take(part.job(), 0, 0, 0).next()).isEmpty();
+        assertThat(first().store().deleteMember(member, "30").join()).isTrue();
+        assertThat(take(member.job(), 0, 0, 0).next()).isEmpty();
     }
 
     @Clause
-    default void aPartHasAHistoryOnlyWhileItHasARecord() {
-        JobId part = JobId.key(freshName(), "acme");
-        note(part, 2, "too early");
-        write(part, null, "text", new Listing(Optional.of(NOON), true, true));
-        assertThat(historyOf(part)).isEmpty();
-        List.of("x", "y", "z").forEach(entry -> note(part, 2, entry));
-        assertThat(historyOf(part)).containsExactly("z", "y");
-        note(part, 1, "alone");
-        assertThat(historyOf(part)).containsExactly("alone");
+    default void aMemberHasAHistoryOnlyWhileItHasARecord() {
+        JobId member = JobId.key(freshName(), "acme");
+        note(member, 2, "too early");
+        write(member, null, "text", new Listing(Optional.of(NOON), true, true));
+        assertThat(historyOf(member)).isEmpty();
+        List.of("x", "y", "z").forEach(entry -> note(member, 2, entry));
+        assertThat(historyOf(member)).containsExactly("z", "y");
+        note(member, 1, "alone");
+        assertThat(historyOf(member)).containsExactly("alone");
 
-        assertThat(first().store().deleteMember(part, "text").join()).isTrue();
-        note(part, 2, "too late");
+        assertThat(first().store().deleteMember(member, "text").join()).isTrue();
+        note(member, 2, "too late");
 
-        assertThat(recordOf(part)).isEmpty();
-        assertThat(historyOf(part)).isEmpty();
-        assertThat(take(part.job(), 0, 0, 0).next()).isEmpty();
-        assertThat(keys(part.job(), false)).isEmpty();
-        assertThat(keys(part.job(), true)).isEmpty();
+        assertThat(recordOf(member)).isEmpty();
+        assertThat(historyOf(member)).isEmpty();
+        assertThat(take(member.job(), 0, 0, 0).next()).isEmpty();
+        assertThat(keys(member.job(), false)).isEmpty();
+        assertThat(keys(member.job(), true)).isEmpty();
     }
 
     @Clause
-    default void partsWithOddKeysStayApartAndArePagedInByteOrder() {
+    default void membersWithOddKeysStayApartAndArePagedInByteOrder() {
         String job = freshName() + "/{%}" + "é".repeat(460);
         for (String key : ODD_KEYS) {
             add(JobId.key(job, key), 0);
@@ -209,12 +212,12 @@ interface MemberClauses extends TwoInstances {
 
         assertThat(keys(job, false)).isEqualTo(ODD_KEYS);
         for (int i = 0; i < ODD_KEYS.size(); i++) {
-            JobId part = JobId.key(job, ODD_KEYS.get(i));
-            assertThat(second().store().listKeys(job, false, part.member(), 2).join())
+            JobId member = JobId.key(job, ODD_KEYS.get(i));
+            assertThat(second().store().listKeys(job, false, member.member(), 2).join())
                     .isEqualTo(ODD_KEYS.stream().skip(i).limit(2).toList());
-            assertThat(recordOf(part)).contains("of " + part.member());
-            assertThat(historyOf(part)).containsExactly(part.member());
-            assertThat(first().store().isSilent(part.name())).isFalse();
+            assertThat(recordOf(member)).contains("of " + member.member());
+            assertThat(historyOf(member)).containsExactly(member.member());
+            assertThat(first().store().isSilent(member.name())).isFalse();
         }
         assertThat(second().store().listKeys(job, false, "", 0).join()).isEmpty();
         assertThat(take(job, 0, 100, 1).records()).containsOnlyKeys(ODD_KEYS);
@@ -228,7 +231,7 @@ interface MemberClauses extends TwoInstances {
     }
 
     @Clause
-    default void aPartsLockIsNoOtherLock() {
+    default void aMembersLockIsNoOtherLock() {
         String job = freshName();
         LockStore store = first().store();
         List<String> names = new ArrayList<>(List.of(

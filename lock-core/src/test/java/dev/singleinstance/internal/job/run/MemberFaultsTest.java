@@ -109,7 +109,7 @@ class MemberFaultsTest {
     }
 
     @Test
-    void aClaimThatWasUndoneAndMadeAgainGetsItsShards() {
+    void aTickThatWasUndoneAndOpenedAgainGetsItsShards() {
         Peer peer = new Peer(time);
         Job job = peer.job("job", 2, false);
         String before = store.readRecord("job").join().orElseThrow();
@@ -132,7 +132,7 @@ class MemberFaultsTest {
     }
 
     @Test
-    void aShardIsRetriedThoughTheTickBeforeWasClaimedByAClockThatIsAhead() {
+    void aShardIsRetriedThoughTheTickBeforeWasOpenedByAClockThatIsAhead() {
         Peer ahead = new Peer(time.skewedBy(Duration.ofMinutes(1)));
         Peer right = new Peer(time);
         Job job = right.job("job", 2, false);

@@ -28,7 +28,7 @@ class EtcdKeysAndShardsTest {
     private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
     private static final Instant LATER = NOW.plusSeconds(3600);
     private static final Listing EVERYWHERE = new Listing(Optional.of(NOW), true, true);
-    private static final JobId PART = JobId.key("report", "a/b");
+    private static final JobId MEMBER = JobId.key("report", "a/b");
     private static final String FOLDER = "lock:parts/report/keys/";
 
     @AutoClose
@@ -56,9 +56,9 @@ class EtcdKeysAndShardsTest {
     }
 
     @Test
-    void aPartIsStoredAsDocumentedAndLeavesNothing() {
-        store.writeMember(PART, null, "text", EVERYWHERE, false).join();
-        store.appendHistory(PART.name(), "entry", 5).join();
+    void aMemberIsStoredAsDocumentedAndLeavesNothing() {
+        store.writeMember(MEMBER, null, "text", EVERYWHERE, false).join();
+        store.appendHistory(MEMBER.name(), "entry", 5).join();
         assertThat(etcd.keys(0, "lock:history/report%3Akey%3Aa%2Fb/")).hasSize(1);
         assertThat(etcd.keys(0, FOLDER))
                 .map(key -> key.substring(FOLDER.length()))
@@ -66,14 +66,14 @@ class EtcdKeysAndShardsTest {
                         "due/0000001893456000000/a/b", "failing/a/b", "places/a/b", "records/a/b", "scheduled/a/b");
         take(1);
 
-        store.deleteMember(PART, "text").join();
+        store.deleteMember(MEMBER, "text").join();
 
         assertThat(stored()).isEmpty();
     }
 
     @Test
     void anEntryWhoseRecordHasVanishedIsDropped() {
-        store.writeMember(PART, null, "text", EVERYWHERE, false).join();
+        store.writeMember(MEMBER, null, "text", EVERYWHERE, false).join();
         etcd.ctl(0, "del", FOLDER + "records/a/b");
 
         assertThat(take(5)).isEqualTo(new Due(Map.of(), Optional.empty()));
@@ -99,17 +99,17 @@ class EtcdKeysAndShardsTest {
     }
 
     @Test
-    void partsAreTakenThroughTheProxy() throws IOException {
+    void membersAreTakenThroughTheProxy() throws IOException {
         LockStore proxied = cores.withoutRedis("lock.store=etcd", "lock.etcd.endpoints=" + etcd.proxyTo(etcd.port(0)))
                 .warmedUp()
                 .store();
-        proxied.writeMember(PART, null, "text", EVERYWHERE, false).join();
+        proxied.writeMember(MEMBER, null, "text", EVERYWHERE, false).join();
 
         assertThat(proxied.takeDue("report", JobId.Kind.KEY, NOW, 5, LATER)
                         .join()
                         .records())
                 .isEqualTo(Map.of("a/b", "text"));
-        assertThat(proxied.deleteMember(PART, "text").join()).isTrue();
+        assertThat(proxied.deleteMember(MEMBER, "text").join()).isTrue();
     }
 
     @Test

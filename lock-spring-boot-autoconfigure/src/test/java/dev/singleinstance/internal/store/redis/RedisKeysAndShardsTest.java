@@ -28,7 +28,7 @@ class RedisKeysAndShardsTest {
 
     private static final Instant NOW = Instant.parse("2030-01-01T00:00:00Z");
     private static final Listing EVERYWHERE = new Listing(Optional.of(NOW), true, true);
-    private static final JobId PART = JobId.key("report", "a{b}");
+    private static final JobId MEMBER = JobId.key("report", "a{b}");
     private static final String RECORDS = "lock:{lock:report}:keys";
 
     @AutoClose
@@ -38,12 +38,12 @@ class RedisKeysAndShardsTest {
     private final Cores cores = new Cores();
 
     @Test
-    void aPartIsStoredAsDocumentedAndLeavesNothing() {
+    void aMemberIsStoredAsDocumentedAndLeavesNothing() {
         LockStore store = cores.at(server.port()).warmedUp().store();
-        Claim claim = new Claim(PART.name(), LockRequest.exclusive("report"), Duration.ofMinutes(1), "test");
+        Claim claim = new Claim(MEMBER.name(), LockRequest.exclusive("report"), Duration.ofMinutes(1), "test");
         store.acquire(claim).join();
-        store.writeMember(PART, null, "text", EVERYWHERE, false).join();
-        store.appendHistory(PART.name(), "entry", 5).join();
+        store.writeMember(MEMBER, null, "text", EVERYWHERE, false).join();
+        store.appendHistory(MEMBER.name(), "entry", 5).join();
         assertThat(server.commands().keys("*report*"))
                 .containsExactlyInAnyOrder(
                         "lock:report%3Akey%3Aa%7Bb%7D",
@@ -53,7 +53,7 @@ class RedisKeysAndShardsTest {
                         RECORDS + ":failing",
                         "lock:{lock:report}:key-history:a%7Bb%7D");
 
-        store.deleteMember(PART, "text").join();
+        store.deleteMember(MEMBER, "text").join();
         store.release(claim).join();
 
         assertThat(server.commands().keys("*report*")).isEmpty();
@@ -62,10 +62,10 @@ class RedisKeysAndShardsTest {
     @Test
     void anEntryWhoseRecordHasVanishedIsDropped() {
         LockStore store = cores.at(server.port()).warmedUp().store();
-        store.writeMember(PART, null, "text", EVERYWHERE, false).join();
+        store.writeMember(MEMBER, null, "text", EVERYWHERE, false).join();
         store.writeMember(JobId.key("report", "b"), null, "kept", EVERYWHERE, false)
                 .join();
-        server.commands().hdel(RECORDS, PART.member());
+        server.commands().hdel(RECORDS, MEMBER.member());
 
         assertThat(store.takeDue("report", JobId.Kind.KEY, NOW, 5, NOW.plusSeconds(2))
                         .join())
@@ -86,10 +86,10 @@ class RedisKeysAndShardsTest {
                     .warmedUp()
                     .store();
 
-            assertThatThrownBy(() -> store.writeMember(PART, null, "text", EVERYWHERE, false)
+            assertThatThrownBy(() -> store.writeMember(MEMBER, null, "text", EVERYWHERE, false)
                             .join())
                     .hasMessageContaining("Keys and shards need scripts");
-            assertThat(store.readRecord(PART.name()).join()).isEmpty();
+            assertThat(store.readRecord(MEMBER.name()).join()).isEmpty();
         }
     }
 
@@ -99,14 +99,14 @@ class RedisKeysAndShardsTest {
         try (RedisServer full = RedisServer.start(build);
                 Cores own = new Cores()) {
             LockStore store = own.at(full.port()).warmedUp().store();
-            store.writeMember(PART, null, "text", EVERYWHERE, false).join();
+            store.writeMember(MEMBER, null, "text", EVERYWHERE, false).join();
             full.commands().configSet("maxmemory", "1");
 
             assertThat(store.takeDue("report", JobId.Kind.KEY, NOW, 5, NOW.plusSeconds(2))
                             .join()
                             .records())
                     .hasSize(1);
-            assertThat(store.deleteMember(PART, "text").join()).isTrue();
+            assertThat(store.deleteMember(MEMBER, "text").join()).isTrue();
             assertThat(full.commands().keys("*report*")).isEmpty();
         }
     }

@@ -101,30 +101,30 @@ final class MemberFolder {
                                 .toList());
     }
 
-    /** Tries the candidate at that index, and then each that is a further {@code step} down. */
-    private RequestOp hideFirstOf(List<DueFolder.Entry> candidates, int index, int step, Instant until) {
+    /** Tries the candidate at that index, and then each that is a further {@code stride} down. */
+    private RequestOp hideFirstOf(List<DueFolder.Entry> candidates, int index, int stride, Instant until) {
         DueFolder.Entry entry = candidates.get(index);
         String place = due.key(entry.id(), entry.due());
         TxnRequest.Builder hide = TxnRequest.newBuilder()
                 .addCompare(Etcd.lastWrittenAt(place, entry.revision()))
                 .addSuccess(Etcd.get(record(entry.id())))
                 .addAllSuccess(move(entry.id(), Optional.of(place), Optional.of(until)));
-        if (index + step < candidates.size()) {
-            hide.addFailure(hideFirstOf(candidates, index + step, step, until));
+        if (index + stride < candidates.size()) {
+            hide.addFailure(hideFirstOf(candidates, index + stride, stride, until));
         }
         return RequestOp.newBuilder().setRequestTxn(hide).build();
     }
 
     /** Reads the reply to {@link #hideFirstOf}, and drops the entries whose record has vanished. */
     private CompletableFuture<Due> taken(
-            Etcd etcd, List<DueFolder.Entry> first, int step, TxnResponse reply, Instant until) {
+            Etcd etcd, List<DueFolder.Entry> first, int stride, TxnResponse reply, Instant until) {
         Map<String, String> taken = new LinkedHashMap<>();
         List<DueFolder.Entry> untried = new ArrayList<>(first);
         List<CompletableFuture<Boolean>> drops = new ArrayList<>();
         for (int wanted = 0; wanted < reply.getResponsesCount(); wanted++) {
             TxnResponse one = reply.getResponses(wanted).getResponseTxn();
             int index = wanted;
-            for (; !one.getSucceeded() && one.getResponsesCount() > 0; index += step) {
+            for (; !one.getSucceeded() && one.getResponsesCount() > 0; index += stride) {
                 untried.remove(first.get(index));
                 one = one.getResponses(0).getResponseTxn();
             }
@@ -145,7 +145,7 @@ final class MemberFolder {
                         taken.isEmpty() ? next : next.filter(until::isAfter).or(() -> Optional.of(until))));
     }
 
-    /** Lists a part anew and does the other operations, if its record is the expected one. */
+    /** Lists a member anew and does the other operations, if its record is the expected one. */
     private CompletableFuture<Boolean> change(
             Etcd etcd, String id, @Nullable String expected, Listing listing, List<RequestOp> others) {
         return etcd.read(Etcd.key(places + id)).thenCompose(read -> {

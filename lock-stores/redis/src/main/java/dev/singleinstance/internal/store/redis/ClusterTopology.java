@@ -147,7 +147,7 @@ final class ClusterTopology implements Topology {
             }
         }
         owners = next;
-        nodes.values().stream().filter(node -> !known.contains(node)).forEach(Node::retireLinks);
+        nodes.values().stream().filter(node -> !known.contains(node)).forEach(Node::retireConnections);
         nodes.values().retainAll(known);
     }
 

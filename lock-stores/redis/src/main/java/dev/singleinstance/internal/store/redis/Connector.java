@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Opens links to the application's addresses, with their credentials. */
+/** Opens connections to the application's addresses, with their credentials. */
 final class Connector implements AutoCloseable {
 
     private static final Pattern PRIMARY = Pattern.compile("master_host:(\\S+)\\s+master_port:(\\d+)");

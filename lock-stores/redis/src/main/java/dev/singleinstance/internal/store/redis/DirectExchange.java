@@ -141,7 +141,7 @@ final class DirectExchange implements Exchange {
         NodeConnection connection = last.connection();
         if (connection != null && connection.silence().gaveUpInSilence(last.since()) && connection.isUsable()) {
             // Whatever silenced this connection has probably silenced the node's others too.
-            last.node().retireLinks();
+            last.node().retireConnections();
         }
     }
 

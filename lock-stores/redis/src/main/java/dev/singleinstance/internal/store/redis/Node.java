@@ -44,7 +44,7 @@ final class Node {
         return next.connection();
     }
 
-    synchronized void retireLinks() {
+    synchronized void retireConnections() {
         attempts.values().forEach(Attempt::retire);
     }
 

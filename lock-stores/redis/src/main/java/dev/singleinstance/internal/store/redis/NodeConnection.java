@@ -86,7 +86,7 @@ final class NodeConnection {
         return reply;
     }
 
-    /** For a link whose role is {@link ConnectionRole#MESSAGES}, and always with the same listener. */
+    /** For a connection whose role is {@link ConnectionRole#MESSAGES}, and always with the same listener. */
     CompletableFuture<NodeConnection> subscribe(String channel, Consumer<String> listener) {
         var messages = (StatefulRedisPubSubConnection<String, String>) connection;
         if (listening.compareAndSet(false, true)) {
