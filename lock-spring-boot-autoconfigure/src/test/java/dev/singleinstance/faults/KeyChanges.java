@@ -26,6 +26,7 @@ class KeyChanges implements ApplicationRunner {
 
     private final JobScheduler scheduler;
     private final Journal journal;
+    private final List<String> steadyKeys;
 
     /** Only one JVM at a time changes each, so that the order of its calls is known. A new JVM inherits them. */
     private final List<String> ownKeys;
@@ -35,14 +36,17 @@ class KeyChanges implements ApplicationRunner {
     KeyChanges(JobScheduler scheduler, Journal journal, Environment environment) {
         this.scheduler = scheduler;
         this.journal = journal;
+        this.steadyKeys = MemberJobs.steadyKeys(environment.getRequiredProperty("harness.steady-keys", Integer.class));
         char place = environment.getRequiredProperty("lock.instance-id").charAt(0);
-        this.ownKeys = IntStream.range(0, 3).mapToObj(i -> place + "-" + i).toList();
+        this.ownKeys = IntStream.range(0, environment.getRequiredProperty("harness.racing-keys", Integer.class))
+                .mapToObj(i -> place + "-" + i)
+                .toList();
     }
 
     /** As an application does at each start-up. */
     @Override
     public void run(ApplicationArguments arguments) throws InterruptedException {
-        for (String key : MemberJobs.STEADY_KEYS) {
+        for (String key : steadyKeys) {
             schedule(
                     MemberJobs.STEADY,
                     key,

@@ -153,7 +153,7 @@ class MemberCheckerTest {
 
     @Test
     void onlyTheRecordsOfJobsThatLastMayStayInTheStore() {
-        Workload workload = MemberJobs.workload();
+        Workload workload = MemberJobs.workload(20, 3);
 
         assertThat(workload.keeps(new Store.Key("steady:tenant-1", false))).isTrue();
         assertThat(workload.keeps(new Store.Key("steady:tenant-1", true)))

@@ -35,8 +35,6 @@ class MemberJobs {
     static final String LEDGER = "ledger";
 
     static final Duration LEDGER_PERIOD = Duration.ofSeconds(3);
-    static final List<String> STEADY_KEYS =
-            IntStream.range(0, 20).mapToObj(i -> "tenant-" + i).toList();
 
     /** Each instance's setting, as in the middle of rolling deploys. */
     private static final List<Integer> SHARDS = List.of(4, 1, 3, 4, 6);
@@ -50,12 +48,19 @@ class MemberJobs {
     @Autowired
     private LockContext lock;
 
-    static Workload workload() {
+    static List<String> steadyKeys(int count) {
+        return IntStream.range(0, count).mapToObj(i -> "tenant-" + i).toList();
+    }
+
+    /** @param racingKeys how many each instance changes */
+    static Workload workload(int steadyKeys, int racingKeys) {
         return CronJobs.workload(1)
                 .and(new Workload(
                         List.of(MemberJobs.class, KeyChanges.class),
-                        List.of(),
-                        STEADY_KEYS.stream().map(key -> STEADY + "/" + key).toList(),
+                        List.of("harness.steady-keys=" + steadyKeys, "harness.racing-keys=" + racingKeys),
+                        steadyKeys(steadyKeys).stream()
+                                .map(key -> STEADY + "/" + key)
+                                .toList(),
                         List.of(),
                         List.of(STEADY, ONCE, SWEEP, LEDGER)));
     }

@@ -26,8 +26,11 @@ final class Soak {
     }
 
     private static boolean keysAndShards(Store store, String name, Schedule schedule) throws Exception {
+        // Three servers and five JVMs carry about 40 runs a second on two cores, and fewer while a JVM starts.
+        boolean light = store instanceof EtcdMembers || store instanceof MongoMembers;
         History history;
-        try (Harness harness = new Harness(store, MemberJobs.workload(), name)) {
+        try (Harness harness =
+                new Harness(store, light ? MemberJobs.workload(6, 1) : MemberJobs.workload(20, 3), name)) {
             MemberJobs.start(harness);
             play(schedule, harness, 0, FAULTS_FOR_MEMBERS);
             MemberJobs.settle(harness, Harness.LOGS.resolve(name));
