@@ -1,5 +1,6 @@
 package com.example.billing.soak;
 
+import dev.singleinstance.JobRunEvent.Outcome;
 import dev.singleinstance.JobScheduler;
 import dev.singleinstance.JobSteps;
 import java.time.Instant;
@@ -37,8 +38,16 @@ class InvoicingApplication {
     @Bean
     @ConditionalOnProperty("soak.by-hand")
     ApplicationRunner byHand(JobScheduler scheduler, @Value("${soak.by-hand}") List<Instant> ticks) {
-        return arguments -> ticks.forEach(tick -> System.out.println(RAN + tick + ": "
-                + scheduler.job("invoicing").runTick(tick).join().outcome()));
+        return arguments -> ticks.forEach(tick -> System.out.println(RAN + tick + ": " + run(scheduler, tick)));
+    }
+
+    /** The lock is busy for a moment while this JVM marks the fleet's last run as abandoned. An operator would try again too. */
+    private static Outcome run(JobScheduler scheduler, Instant tick) {
+        Outcome outcome;
+        do {
+            outcome = scheduler.job("invoicing").runTick(tick).join().outcome();
+        } while (outcome == Outcome.SKIPPED_BUSY);
+        return outcome;
     }
 
     @Bean
